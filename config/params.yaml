@@ -6,6 +6,28 @@
     device: "cpu"
     # CPU threads for each network.
     threads: 1
+    # The frame of metres, angles and markers.
+    base_frame: "base_link"
+    # Metres from the road up to the lens. With 0, the height, pitch and yaw are estimated.
+    camera_height: 0.0
+    # Metres that the lens is ahead of the base frame.
+    camera_x: 0.0
+    # Metres that the lens is left of the base frame.
+    camera_y: 0.0
+    # Radians that the camera looks down.
+    camera_pitch: 0.0
+    # Radians that the camera looks left.
+    camera_yaw: 0.0
+    # Radians that the camera is turned clockwise, seen from behind.
+    camera_roll: 0.0
+    # Correct the pitch from the road's horizon, over slopes and under braking.
+    camera_follows_road: true
+    # A camera_calibration YAML file, to use in place of CameraInfo.
+    camera_calibration: ""
+    # The pictures are image_rect, so CameraInfo's P holds.
+    camera_rectified: false
+    # Radians seen across, for a camera with no calibration. 0 guesses.
+    camera_fov: 0.0
 
     road_type:
       # Model folder. Empty for the default model.
@@ -46,6 +68,42 @@
       smoothing: 1.5
       # Most seconds between a frame and the position given with it.
       fix_age: 2.0
+
+    vehicles:
+      # Model folder. Empty for the default model.
+      model: ""
+      # Most frames judged a second, in Hz.
+      rate: 1000.0
+      # Seconds without a frame before the answer is UNKNOWN.
+      stale_after: 0.7
+      # Seconds of identical frames before the answer is UNKNOWN.
+      frozen_after: 0.75
+      # The score that starts a track.
+      min_score: 0.4
+      # Seconds that a hidden object keeps its id.
+      memory: 1.0
+
+    lane:
+      # Model folder. Empty for the default model.
+      model: ""
+      # Most frames judged a second, in Hz.
+      rate: 1000.0
+      # Seconds without a frame before the answer is UNKNOWN.
+      stale_after: 0.7
+      # Seconds of identical frames before the answer is UNKNOWN.
+      frozen_after: 0.75
+      # The confidence that an edge needs.
+      min_confidence: 0.2
+      # Time constant that steadies heading and curvature, in seconds.
+      smoothing: 0.2
+      # Metres between the axles.
+      wheelbase: 2.7
+      # Metres to the point of the lane that the steering aims at.
+      look_ahead: 15.0
+      # Metres across the wheels.
+      vehicle_width: 1.8
+      # Seconds before a wheel reaches an edge that the warning starts.
+      warning_time: 0.7
 
     driver:
       # Model folder. Empty for the default model.

@@ -18,6 +18,8 @@ std_msgs/Header header  # The input's stamp, and the base frame
 bool valid  # A lane is seen
 uint8 status  # STATUS_OK, or why there is no answer
 string reason  # The status in words; empty when OK
+uint32 image_width  # Pixels
+uint32 image_height  # Pixels
 LaneEdge left
 LaneEdge right
 float32 offset  # m from the lane's centre to the vehicle
@@ -25,6 +27,8 @@ float32 heading  # rad from the lane's direction to the vehicle's
 float32 curvature  # 1/m
 float32 width  # m
 float32 steering_angle  # rad at the front wheels that would follow the lane. Advice only
+geometry_msgs/Point32[] path  # m: the arc that this angle would drive, from near to far
+geometry_msgs/Point32[] path_pixels  # The part of it that is in the picture, in pixels; z is 0
 uint8 lane_change  # SIDE_NONE, or the side that the vehicle has just moved to
 uint8 departure_warning  # SIDE_NONE, or the side on which it is about to leave the lane
 bool approximate  # The metres rest on a guessed camera geometry

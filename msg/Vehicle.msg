@@ -12,6 +12,8 @@ uint32 track_id  # The same for as long as the object is followed
 uint8 object_class  # UNKNOWN, or CAR to TRAFFIC_LIGHT
 float32 score  # 0 to 1
 float32[4] box  # Pixels: left, top, right, bottom
-geometry_msgs/Point position  # m: where its near side meets the road
+geometry_msgs/Point position  # m: where its near side meets the road. NaN for a traffic light
+float32 width  # m, as seen from the camera
+float32 height  # m
 float32 closing_speed  # m/s, positive when it comes nearer
 float32 time_to_collision  # s; infinite when it does not come nearer

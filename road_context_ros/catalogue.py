@@ -7,13 +7,14 @@ from importlib import import_module
 from typing import Any
 
 from road_context_ros.core.errors import InputError
+from road_context_ros.core.mounting import Mounting
 from road_context_ros.core.parameters import Declaration, Settings, Value
 from road_context_ros.core.runner import Runner
 from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.streams import Stream
 from road_context_ros.core.task import Task
 
-FRONT_TASKS = ("road_type", "narrowing")
+FRONT_TASKS = ("road_type", "narrowing", "vehicles", "lane")
 TASKS = (*FRONT_TASKS, "driver", "passage")
 
 
@@ -40,9 +41,13 @@ def nodes_for(tasks: Iterable[str]) -> list[str]:
     return list(dict.fromkeys("front_camera" if name in FRONT_TASKS else name for name in tasks))
 
 
+def full_name(task: str, name: str) -> str:
+    return name if name in Mounting.declarations() else f"{task}.{name}"
+
+
 def declarations(tasks: Iterable[str] = TASKS) -> dict[str, Declaration]:
     return Runtime.declarations() | {
-        f"{task}.{name}": declaration
+        full_name(task, name): declaration
         for task in tasks
         for name, declaration in find_task(task).settings.declarations().items()
     }
@@ -59,14 +64,14 @@ class Configuration:
 
     @property
     def runtime(self) -> Runtime:
-        chosen: dict[str, Any] = {n: v for n, v in self.values.items() if "." not in n}
-        return Runtime(**chosen)
+        return Runtime(**self._chosen({name: name for name in Runtime.declarations()}))
 
     def settings(self, task: str) -> Settings:
-        prefix = f"{task}."
-        chosen = {n.removeprefix(prefix): v for n, v in self.values.items() if n.startswith(prefix)}
-        settings: Settings = find_task(task).settings(**chosen)
-        return settings
+        kind: type[Settings] = find_task(task).settings
+        return kind(**self._chosen({name: full_name(task, name) for name in kind.declarations()}))
+
+    def _chosen(self, full_names: Mapping[str, str]) -> dict[str, Any]:
+        return {name: self.values[full] for name, full in full_names.items() if full in self.values}
 
     def runner(self, name: str) -> Runner:
         task = find_task(name)
@@ -75,7 +80,7 @@ class Configuration:
 
 def declaration_of(name: str) -> Declaration:
     task = name.partition(".")[0]
-    known = declarations([task] if task in TASKS else [])
+    known = declarations([task] if task in TASKS else []) | Mounting.declarations()
     if name not in known:
         raise InputError(f"there is no parameter {name!r}; docs/parameters.md lists them")
     return known[name]

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from road_context_ros.core.camera_watch import CameraSettings, CameraWatch
+from road_context_ros.core.camera_watch import CameraSettings, ClassifierWatch
 from road_context_ros.core.classifier import Classifier, Verdict
 from road_context_ros.core.estimator import Estimator
 from road_context_ros.core.results import Result
@@ -26,7 +26,7 @@ class CameraEstimator(Estimator):
         """Take side information, such as speed or position."""
 
     def reset(self) -> None:
-        self._camera = CameraWatch(self.classifier, self._camera_settings)
+        self._camera = ClassifierWatch(self.classifier, self._camera_settings)
 
     def step(self, sample: Sample) -> Sequence[Result]:
         if not isinstance(sample, Frame):

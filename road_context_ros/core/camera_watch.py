@@ -10,6 +10,7 @@ import numpy as np
 from road_context_ros.core.classifier import Classifier, Verdict
 from road_context_ros.core.parameters import Settings, parameter
 from road_context_ros.core.picture import Array
+from road_context_ros.core.picture_quality import THUMBNAIL, picture_fault
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
 from road_context_ros.core.status import Status
@@ -68,35 +69,52 @@ class Pace:
 
 
 class CameraWatch:
-    def __init__(self, classifier: Classifier, settings: CameraSettings) -> None:
-        self._classifier = classifier
+    """Paces a camera for one task, and says whether its frames can be used."""
+
+    def __init__(self, settings: CameraSettings) -> None:
         self._frozen_after = nanoseconds(settings.frozen_after)
         self._pixels: Array = np.empty(0)
         self._changed = 0
-        self._status = Status.OK
+        self.status = Status.OK
         self.pace = Pace(settings)
         self.frame_id = ""
 
-    def step(self, frame: Frame) -> Verdict | None:
-        """The frame's verdict, or None for a frame that is passed over undecoded."""
-        verdict = self._judge(frame) if self.pace.is_due(frame.time) else None
+    def look(self, frame: Frame) -> Status | None:
+        """The frame's status, or None for a frame that is passed over undecoded."""
+        status = self._check(frame) if self.pace.is_due(frame.time) else None
         self.pace.hear(frame.time)
         self.frame_id = frame.frame_id
+        return status
+
+    def notices(self) -> Sequence[str]:
+        return [self.status.reason] if self.status and self.pace.flowing else ()
+
+    def _check(self, frame: Frame) -> Status:
+        self.status = picture_fault(frame.picture)
+        pixels = frame.picture.resized(THUMBNAIL)
+        if not np.array_equal(pixels, self._pixels):
+            self._pixels, self._changed = pixels, frame.time
+        if self.status is Status.OK and frame.time - self._changed >= self._frozen_after:
+            self.status = Status.FROZEN
+        return self.status
+
+
+class ClassifierWatch(CameraWatch):
+    def __init__(self, classifier: Classifier, settings: CameraSettings) -> None:
+        super().__init__(settings)
+        self._classifier = classifier
+
+    def step(self, frame: Frame) -> Verdict | None:
+        if (status := self.look(frame)) is None:
+            return None
+        verdict = self._classifier.judge(frame.picture)
+        if verdict.status is Status.OK and status is Status.FROZEN:
+            verdict = Verdict(status, verdict.probabilities)
+        self.status = verdict.status
         return verdict
 
     def notices(self) -> Sequence[str]:
-        status = self._status if self.pace.flowing else Status.OK
-        if status is Status.UNFAMILIAR:
+        if self.status is Status.UNFAMILIAR and self.pace.flowing:
             command = f"road-context train {self._classifier.model.card.task}"
-            return [f"{status.reason}: if this is the right camera, adapt with `{command}`"]
-        return [status.reason] if status else ()
-
-    def _judge(self, frame: Frame) -> Verdict:
-        verdict = self._classifier.judge(frame.picture)
-        pixels = frame.picture.resized(self._classifier.size)
-        if not np.array_equal(pixels, self._pixels):
-            self._pixels, self._changed = pixels, frame.time
-        if verdict.status is Status.OK and frame.time - self._changed >= self._frozen_after:
-            verdict = Verdict(Status.FROZEN, verdict.probabilities)
-        self._status = verdict.status
-        return verdict
+            return [f"{self.status.reason}: if this is the right camera, adapt with `{command}`"]
+        return super().notices()

@@ -1,8 +1,8 @@
 """A camera picture that is decoded, resized and encoded at most once, whoever asks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import cv2
 import numpy as np
@@ -15,6 +15,7 @@ Array: TypeAlias = NDArray[Any]
 Size: TypeAlias = tuple[int, int]
 """Width and height in pixels."""
 
+T = TypeVar("T")
 MAX_PIXELS = 8192 * 8192
 
 
@@ -36,8 +37,7 @@ class Picture:
     def __init__(self, decode: Callable[[], Array]) -> None:
         self._decode = decode
         self._sizes: dict[Size, Array] = {}
-        self.features: dict[str, dict[str, Array]] = {}
-        """Backbone outputs by the backbone's hash, so that heads share one run."""
+        self._remembered: dict[Hashable, Any] = {}
         self.fault: Status | None = None
         """What `picture_fault` found, once it has looked."""
 
@@ -52,6 +52,17 @@ class Picture:
     @cached_property
     def bgr(self) -> Array:
         return self._decode()
+
+    @property
+    def size(self) -> Size:
+        return self.bgr.shape[1], self.bgr.shape[0]
+
+    def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Lets tasks share what they work out from one frame, such as a backbone's outputs."""
+        if key not in self._remembered:
+            self._remembered[key] = work_out()
+        known: T = self._remembered[key]
+        return known
 
     def resized(self, size: Size) -> Array:
         if size not in self._sizes:

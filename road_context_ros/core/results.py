@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from road_context_ros.core.picture import Array
 from road_context_ros.core.stamps import Stamp
@@ -50,6 +50,28 @@ class Activity(Label):
     TALKING = 10
 
 
+class ObjectClass(Label):
+    UNKNOWN = 0
+    CAR = 1
+    TRUCK = 2
+    BUS = 3
+    TWO_WHEELER = 4
+    PERSON = 5
+    TRAFFIC_LIGHT = 6
+
+
+class Side(IntEnum):
+    NONE = 0
+    LEFT = 1
+    RIGHT = 2
+
+
+class Point(NamedTuple):
+    x: float = math.nan
+    y: float = math.nan
+    z: float = 0.0
+
+
 class Alert(IntEnum):
     NONE = 0
     NOTICE = 1
@@ -72,18 +94,22 @@ class Result:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Classified(Result):
+class Judgement(Result):
     status: Status
+
+    @property
+    def reason(self) -> str:
+        return self.status.reason
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classified(Judgement):
     confidence: float
     probabilities: tuple[float, ...]
 
     @property
     def label(self) -> Label:
         raise NotImplementedError
-
-    @property
-    def reason(self) -> str:
-        return self.status.reason
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +139,61 @@ class NarrowingLevel(Classified):
     @property
     def label(self) -> Level:
         return self.level
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vehicle:
+    track_id: int
+    object_class: ObjectClass
+    score: float
+    box: tuple[float, ...]
+    position: Point = field(default_factory=Point)
+    width: float = math.nan
+    height: float = math.nan
+    closing_speed: float = math.nan
+    time_to_collision: float = math.nan
+
+    @property
+    def label(self) -> ObjectClass:
+        return self.object_class
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vehicles(Judgement):
+    task = "vehicles"
+    topic = "road_context/vehicles"
+    image_width: int = 0
+    image_height: int = 0
+    approximate: bool = True
+    vehicles: tuple[Vehicle, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaneEdge:
+    confidence: float = 0.0
+    points: tuple[Point, ...] = ()
+    pixels: tuple[Point, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lane(Judgement):
+    task = "lane"
+    topic = "road_context/lane"
+    valid: bool = False
+    image_width: int = 0
+    image_height: int = 0
+    left: LaneEdge = field(default_factory=LaneEdge)
+    right: LaneEdge = field(default_factory=LaneEdge)
+    offset: float = math.nan
+    heading: float = math.nan
+    curvature: float = math.nan
+    width: float = math.nan
+    steering_angle: float = math.nan
+    path: tuple[Point, ...] = ()
+    path_pixels: tuple[Point, ...] = ()
+    lane_change: Side = Side.NONE
+    departure_warning: Side = Side.NONE
+    approximate: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)

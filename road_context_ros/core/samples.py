@@ -27,6 +27,19 @@ class Frame(Sample):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Calibration(Sample):
+    """A CameraInfo, in pixels of the whole unbinned sensor."""
+
+    window: tuple[int, int, int, int]
+    """The left, top, width and height of what the pictures show."""
+    matrix: Array
+    projection: Array
+    """The 3x3 matrix of the rectified picture."""
+    model: str = ""
+    distortion: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Scan(Sample):
     """A radar's targets, in columns under the driver's own names."""
 

@@ -1,4 +1,4 @@
-"""Steadying a class over time."""
+"""Steadying a class or a number over time."""
 
 import math
 
@@ -8,6 +8,58 @@ from road_context_ros.core.classifier import Verdict
 from road_context_ros.core.picture import Array
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.status import Status
+
+
+class Average:
+    """A mean in which a value's weight fades with its age, so the first is an answer at once."""
+
+    def __init__(self, time_constant: float) -> None:
+        self._time_constant = time_constant
+        self._mean, self._weight, self._stamp = 0.0, 0.0, 0
+
+    def add(self, stamp: Stamp, value: float, weight: float = 1.0) -> float:
+        age = max(seconds(stamp - self._stamp), 0)
+        self._weight *= math.exp(-age / self._time_constant) if self._time_constant else 0
+        self._weight += weight
+        self._mean += (value - self._mean) * weight / self._weight
+        self._stamp = stamp
+        return self._mean
+
+    def value(self, otherwise: float = math.nan) -> float:
+        return self._mean if self._weight else otherwise
+
+
+class Trend:
+    """A straight line through recent values, whose weights fade with their age."""
+
+    def __init__(self, time_constant: float) -> None:
+        self._time_constant = time_constant
+        self._stamp = 0
+        self._weight = self._age = self._mean = self._spread = self._covariance = 0.0
+
+    def add(self, stamp: Stamp, value: float) -> None:
+        elapsed = max(seconds(stamp - self._stamp), 0)
+        kept = math.exp(-elapsed / self._time_constant)
+        self._weight = self._weight * kept + 1
+        self._stamp, share = stamp, 1 / self._weight
+        later, higher = self._age + elapsed, value - self._mean
+        self._age, self._mean = later * (1 - share), self._mean + higher * share
+        self._spread = self._spread * kept + later * self._age
+        self._covariance = self._covariance * kept + higher * self._age
+
+    def shift(self, change: float) -> None:
+        self._mean += change
+
+    @property
+    def rate(self) -> float:
+        """The change a second. NaN until the values span enough time to tell."""
+        settled = self._spread > self._weight * (self._time_constant / 6) ** 2
+        return self._covariance / self._spread if settled else math.nan
+
+    @property
+    def value(self) -> float:
+        """The line's value at the latest stamp."""
+        return self._mean + (self._covariance / self._spread * self._age if self._spread else 0)
 
 
 class Smoother:

@@ -30,6 +30,9 @@ class Stream:
 
 
 FRONT = Stream("front", "camera/front/image_raw", PICTURES)
+FRONT_INFO = Stream(
+    "camera_info", "camera/front/camera_info", ("sensor_msgs/msg/CameraInfo",), optional=True
+)
 CABIN = Stream("cabin", "camera/cabin/image_raw", PICTURES)
 RADAR = Stream("radar", "radar/points", SCANS, standby=True)
 ODOM = Stream("odom", "odom", ("nav_msgs/msg/Odometry",), optional=True)

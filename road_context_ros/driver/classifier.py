@@ -27,7 +27,7 @@ class CabinClassifier(Classifier):
     def run(self, picture: Picture) -> dict[str, Array]:
         if not self._mirror:
             return super().run(picture)
-        outputs = super().run(Picture.of(cv2.flip(picture.resized(self.size), 1)))
+        outputs = super().run(Picture.of(cv2.flip(self.shown(picture), 1)))
         outputs["logits"] = outputs["logits"][:, MIRRORED]
         if "activation" in outputs:
             outputs["activation"] = outputs["activation"][:, MIRRORED, :, ::-1]

@@ -5,7 +5,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.streams import CABIN, FRONT, GATE, GATE_CAMERA, PICTURES, RADAR, Stream
+from road_context_ros.core.streams import (
+    CABIN,
+    FRONT,
+    FRONT_INFO,
+    GATE,
+    GATE_CAMERA,
+    PICTURES,
+    RADAR,
+    Stream,
+)
 from road_context_ros.io.bags import Bag
 from road_context_ros.io.image_messages import encoding_of, is_depth
 
@@ -26,6 +35,8 @@ def choose_topics(
             if not matches:
                 listed = ", ".join(fitting) or "none"
                 raise InputError(f"has no {stream.name} topic {name}; those that fit: {listed}")
+        elif stream is FRONT_INFO:
+            continue
         else:
             matches = [t for t in _distinct(fitting) if f"/{_base(t)}".endswith(f"/{stream.topic}")]
             if not matches and (stream.optional or stream is GATE):
@@ -41,6 +52,12 @@ def choose_topics(
         # A lane's signals are complete without a camera, so only guess one for the other tasks.
         lane = any(stream.lossless for stream in chosen)
         chosen |= _guess_cameras(bag, [s for s in cameras if not (lane and s is GATE_CAMERA)])
+    if FRONT_INFO in wanted and FRONT in chosen:
+        # Only the one beside the picture is that camera's: image_transport names it so.
+        beside = f"{_base(chosen[FRONT]).rpartition('/')[0]}/camera_info".strip("/")
+        for topic, (kind, _) in bag.topics.items():
+            if kind in FRONT_INFO.types and topic.strip("/") == beside:
+                chosen.setdefault(FRONT_INFO, topic)
     return chosen
 
 

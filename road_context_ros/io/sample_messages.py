@@ -6,6 +6,7 @@ from typing import Any
 from road_context_ros.core.errors import InputError, blaming
 from road_context_ros.core.samples import (
     GATE_SENSORS,
+    Calibration,
     Fix,
     Frame,
     GateSignals,
@@ -14,7 +15,7 @@ from road_context_ros.core.samples import (
     Scan,
     Signal,
 )
-from road_context_ros.core.streams import BOOL, GATE, GPS, ODOM, RADAR, Stream
+from road_context_ros.core.streams import BOOL, FRONT_INFO, GATE, GPS, ODOM, RADAR, Stream
 from road_context_ros.io.image_messages import image_message, read_picture
 from road_context_ros.io.radar_messages import cloud_message, read_columns
 from road_context_ros.io.wire import Wire, build, header_message, stamp_of
@@ -27,6 +28,21 @@ def read_sample(stream: Stream, wire: Wire) -> Sample:
         common |= {"stamp": stamp_of(header.stamp) or None, "frame_id": header.frame_id}
     if stream.is_camera:
         return Frame(**common, picture=read_picture(message))
+    if stream is FRONT_INFO:
+        roi = message.roi
+        return Calibration(
+            **common,
+            window=(
+                roi.x_offset,
+                roi.y_offset,
+                roi.width or message.width,
+                roi.height or message.height,
+            ),
+            matrix=message.k.reshape(3, 3),
+            projection=message.p.reshape(3, 4)[:, :3],
+            model=message.distortion_model,
+            distortion=tuple(message.d.tolist()),
+        )
     if stream is RADAR:
         with blaming(wire.type, AttributeError):
             return Scan(**common, columns=read_columns(message))

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from tqdm import tqdm
 
-from road_context_ros.core.classifier import HEAD, Classifier, softmax
+from road_context_ros.core.chain import HEAD
+from road_context_ros.core.classifier import Classifier, softmax
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.metrics import class_scores
 from road_context_ros.core.model import Card, save_model
@@ -35,7 +36,7 @@ def embed(classifier: Classifier, pictures: Iterable[Picture]) -> Array:
     """For each picture, its embedding and its mirror image's: N x 2 x D."""
     pairs = []
     for picture in tqdm(pictures, "embedding", unit="picture", leave=False, delay=1):
-        small = picture.resized(classifier.size)
+        small = classifier.shown(picture)
         views = (Picture.of(view) for view in (small, np.ascontiguousarray(small[:, ::-1])))
         pairs.append([classifier.run(view)["embedding"][0] for view in views])
     return heads.unit(np.array(pairs))

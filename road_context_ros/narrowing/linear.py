@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from road_context_ros.core.classifier import HEAD, Classifier
+from road_context_ros.core.chain import HEAD
+from road_context_ros.core.classifier import Classifier
 from road_context_ros.core.model import BACKBONE, Card, Model, save_model
 from road_context_ros.core.picture import Array, Picture
 from road_context_ros.core.results import Level, NarrowingLevel, Road, RoadType

@@ -26,7 +26,6 @@ class FrontCameraOptions(NodeOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class VisualizerOptions(NodeOptions):
-    base_frame: str = parameter("base_link", "The frame that markers are drawn in.")
     activation: bool = parameter(False, "Show where the driver model looks on the cabin overlay.")
 
 

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from road_context_ros.catalogue import TASKS, find_task
+from road_context_ros.core.mounting import Mounting
 from road_context_ros.core.samples import Frame, Sample, Scan
 from road_context_ros.core.streams import CABIN, FRONT, GATE, IMAGE, PICTURES, RADAR, Stream
 from road_context_ros.drawing.dashboard import Dashboard
@@ -15,7 +16,7 @@ from road_context_ros.nodes.inputs import Input
 from road_context_ros.nodes.managed_node import ManagedNode
 from road_context_ros.nodes.markers import scene
 from road_context_ros.nodes.options import VisualizerOptions
-from road_context_ros.nodes.ros_parameters import declare_part
+from road_context_ros.nodes.ros_parameters import declare, declare_part
 from road_context_ros.nodes.topics import ACTIVATION_TOPIC, advertise, follow_results
 
 ACTIVATION = Stream("activation", ACTIVATION_TOPIC, PICTURES)
@@ -26,6 +27,8 @@ class Visualizer(ManagedNode[VisualizerOptions]):
     def __init__(self) -> None:
         super().__init__("visualizer", VisualizerOptions)
         self._radar_options = declare_part(self, "road_type", RadarOptions)
+        wanted = {"base_frame": Mounting.declarations()["base_frame"]}
+        self._base_frame = declare(self, wanted, read_only=True)["base_frame"]
         self._dashboard = Dashboard()
         self._targets: Targets | None = None
         self._outputs: dict[Stream, Any] = {}
@@ -65,7 +68,7 @@ class Visualizer(ManagedNode[VisualizerOptions]):
         if GATE in needed:
             if time.monotonic() - (self._watches[RADAR].input.last_heard or 0) > TARGETS_LAST:
                 self._targets = None
-            markers = scene(self._dashboard, self._targets, self.options.base_frame)
+            markers = scene(self._dashboard, self._targets, self._base_frame)
             self._outputs[GATE].publish(markers)
 
     def health(self) -> list[Health]:

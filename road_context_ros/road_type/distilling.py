@@ -10,7 +10,8 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.model_selection import GroupShuffleSplit
 from tqdm import tqdm
 
-from road_context_ros.core.classifier import HEAD, softmax
+from road_context_ros.core.chain import HEAD
+from road_context_ros.core.classifier import softmax
 from road_context_ros.core.model import BACKBONE, Card
 from road_context_ros.core.picture import Array, Picture
 from road_context_ros.core.results import Level, Road

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from road_context_ros.core.camera_watch import CameraSettings, CameraWatch, Pace
+from road_context_ros.core.camera_watch import CameraSettings, ClassifierWatch, Pace
 from road_context_ros.core.classifier import Verdict
 from road_context_ros.core.estimator import Estimator
 from road_context_ros.core.model import Model
@@ -48,7 +48,7 @@ class RoadTypeEstimator(Estimator):
 
     def reset(self) -> None:
         classifier = self._judges.camera
-        self._camera = classifier and CameraWatch(classifier, self._settings)
+        self._camera = classifier and ClassifierWatch(classifier, self._settings)
         self._radar = Pace(self._settings)
         self._scan: tuple[Stamp, Targets] | None = None
         self._scan_age = 0.0

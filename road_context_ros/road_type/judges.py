@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from road_context_ros.core.classifier import HEAD, Classifier, Verdict, softmax
+from road_context_ros.core.chain import HEAD
+from road_context_ros.core.classifier import Classifier, Verdict, softmax
 from road_context_ros.core.model import Model
 from road_context_ros.core.picture import Array
 from road_context_ros.core.results import Road

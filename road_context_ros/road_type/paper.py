@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from road_context_ros.core.classifier import HEAD
+from road_context_ros.core.chain import HEAD
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.model import Card
 from road_context_ros.core.results import Road, RoadType

@@ -11,7 +11,7 @@ import numpy as np
 from road_context_ros.core.picture import Array, Size
 from road_context_ros.core.results import Level, Road
 from road_context_ros.scenery import props
-from road_context_ros.scenery.stage import FAR, NEAR, Stage
+from road_context_ros.scenery.stage import FAR, NEAR, Pose, Stage
 
 BLOCK = 12.0
 PAINT = (228, 230, 230)
@@ -38,22 +38,31 @@ class Scene:
 
 def render_road(scene: Scene, travelled: float, size: Size = (960, 540)) -> Array:
     """The BGR picture after `travelled` metres."""
+    return stage_road(scene, travelled, size).pixels
+
+
+def stage_road(
+    scene: Scene, travelled: float, size: Size, pose: Pose | None = None, gap: float | None = None
+) -> Stage:
+    """The picture with its labels. `gap` is the distance to the car ahead, in metres."""
     light = Random(scene.seed).uniform(0.9, 1.1)
     haze = (232, 226, 222) if scene.winter else (240, 226, 208)
     bend = {Road.HIGHWAY: 0.0006, Road.MAJOR: 0.003, Road.CITY: 0.0}[scene.road]
-    stage = Stage(size, haze=haze, curvature=bend * math.sin(travelled / 70 + scene.seed))
+    pose = pose or Pose(curvature=-bend * math.sin(travelled / 70 + scene.seed))
+    stage = Stage(size, haze=haze, pose=pose)
     _paint_land(stage, scene, haze)
     _paint_road(stage, scene, travelled, light)
     first = math.floor(travelled / BLOCK)
     for block in range(first + int(FAR / BLOCK) - 1, first - 1, -1):
         _paint_block(stage, scene, block, block * BLOCK - travelled)
     if scene.snow is not Level.LEVEL_3:
-        gap = 24 + 7 * math.sin(travelled / 90 + scene.seed)
+        gap = gap or 24 + 7 * math.sin(travelled / 90 + scene.seed)
         if scene.road is Road.HIGHWAY:
             props.car(stage, -3.6, gap + 14, props.PAINTS[(scene.seed + 1) % len(props.PAINTS)])
         props.car(stage, 0, gap, props.PAINTS[scene.seed % len(props.PAINTS)])
     shift = round(travelled * 97) % 61
-    return cv2.add(stage.pixels, _grain(size)[shift : shift + size[1]])
+    stage.pixels = cv2.add(stage.pixels, _grain(size)[shift : shift + size[1]])
+    return stage
 
 
 @cache
@@ -84,8 +93,11 @@ def _paint_road(stage: Stage, scene: Scene, travelled: float, light: float) -> N
         stage.strip(track, 0.5, props.shaded(asphalt, 0.7 if scene.winter else 0.94), NEAR, FAR)
     if scene.winter:
         return
-    for edge in {Road.HIGHWAY: (-5.5, 5.4), Road.MAJOR: (-5.0, 1.7), Road.CITY: ()}[scene.road]:
-        stage.strip(edge, 0.15, PAINT, NEAR, FAR)
+    for edge in {Road.HIGHWAY: (-5.5, 5.4), Road.MAJOR: (-5.0, 1.6), Road.CITY: ()}[scene.road]:
+        stage.strip(edge - 0.07, 0.14, PAINT, NEAR, FAR)
+        stage.note_line(edge)
+    for divider in dividers:
+        stage.note_line(divider)
     for start in np.arange(-(travelled % BLOCK), FAR / 2, BLOCK):
         for divider in dividers:
             stage.strip(divider - 0.07, 0.14, PAINT, start, start + 4.5)

@@ -79,7 +79,9 @@ def test_the_weights_read_back_from_onnx_give_the_same_answer():
     classifier = open_classifier(DriverSettings(), Runtime())
     pixels = render_cabin("drinking", 0)
     restored = infer(
-        adapting.restore(classifier.model), batches([pixels], classifier.size), "logits"
+        adapting.restore(classifier.model),
+        batches([pixels], classifier.shown(Picture.of(pixels)).shape[1::-1]),
+        "logits",
     )
     np.testing.assert_allclose(restored, classifier.run(Picture.of(pixels))["logits"], atol=1e-3)
 

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import torch
 
-from road_context_ros.core.classifier import HEAD
+from road_context_ros.core.chain import HEAD
 from road_context_ros.core.model import Model
 from road_context_ros.driver.training.convnext import ConvNext, practise
 from road_context_ros.driver.training.fitting import Network, batches, infer, steps_for

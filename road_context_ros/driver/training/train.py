@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from road_context_ros.core.classifier import HEAD, softmax
+from road_context_ros.core.chain import HEAD
+from road_context_ros.core.classifier import softmax
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.metrics import class_scores
 from road_context_ros.core.model import CARD, Card, Model, save_model

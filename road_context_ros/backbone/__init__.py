@@ -1,0 +1,1 @@
+"""Training the one backbone that the four front tasks share."""

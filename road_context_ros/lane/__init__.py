@@ -1,0 +1,1 @@
+"""The ego lane and a steering angle, from the front camera."""

@@ -1,0 +1,119 @@
+"""Front frames in, Lane out."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from road_context_ros.core.parameters import parameter
+from road_context_ros.core.picture import Array
+from road_context_ros.core.results import Lane, LaneEdge, Point, Side
+from road_context_ros.core.samples import Frame, Reading, Sample
+from road_context_ros.core.stamps import SECOND, Stamp
+from road_context_ros.core.status import Status
+from road_context_ros.lane.course import arc
+from road_context_ros.lane.following import LaneFollower
+from road_context_ros.vision.camera import Camera
+from road_context_ros.vision.estimator import MeasuringEstimator, MeasuringSettings
+from road_context_ros.vision.sight import Edge, LaneFinder, Sight
+
+LEAST_POINTS = 4
+SPEED_LASTS = SECOND
+LOOK_AHEAD_TIME = 0.8
+"""Seconds of travel to look ahead, where that is further than `look_ahead`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaneSettings(MeasuringSettings):
+    min_confidence: float = parameter(0.2, "The confidence that an edge needs.", limits=(0, 1))
+    smoothing: float = parameter(
+        0.2, "Time constant that steadies heading and curvature, in seconds.", limits=(0, 10)
+    )
+    wheelbase: float = parameter(2.7, "Metres between the axles.", limits=(0.05, 20))
+    look_ahead: float = parameter(
+        15.0, "Metres to the point of the lane that the steering aims at.", limits=(0.2, 100)
+    )
+    vehicle_width: float = parameter(1.8, "Metres across the wheels.", limits=(0.05, 5))
+    warning_time: float = parameter(
+        0.7, "Seconds before a wheel reaches an edge that the warning starts.", limits=(0, 5)
+    )
+
+
+class LaneEstimator(MeasuringEstimator):
+    def __init__(self, settings: LaneSettings, finder: LaneFinder) -> None:
+        self._settings = settings
+        super().__init__(settings, finder)
+
+    def reset(self) -> None:
+        super().reset()
+        self._follower = LaneFollower(self._settings.smoothing)
+        self._speed: Reading | None = None
+
+    def observe(self, sample: Sample) -> None:
+        super().observe(sample)
+        if isinstance(sample, Reading):
+            self._speed = sample
+
+    def unknown(self, stamp: Stamp, status: Status) -> Lane:
+        return Lane(stamp=stamp, frame_id=self._settings.base_frame, status=status)
+
+    def measure(self, frame: Frame, camera: Camera, sight: Sight) -> Lane:
+        settings, stamp = self._settings, frame.time
+        unseen = replace(
+            self.unknown(stamp, Status.UNCERTAIN),
+            image_width=camera.lens.size[0],
+            image_height=camera.lens.size[1],
+            approximate=camera.approximate,
+        )
+        seen, on_road = {}, {}
+        for side, edge in ((Side.LEFT, sight.left), (Side.RIGHT, sight.right)):
+            if edge and edge.confidence >= settings.min_confidence:
+                points = camera.to_road(edge.pixels)
+                if (known := np.isfinite(points[:, 0])).sum() >= LEAST_POINTS:
+                    seen[side] = replace(edge, pixels=edge.pixels[known])
+                    on_road[side] = points[known]
+        if not seen:
+            return unseen
+
+        course, sides = self._follower.step(stamp, on_road)
+        edges = {side: _lane_edge(seen[side], on_road[side]) for side in sides}
+        ahead = self._look_ahead(stamp)
+        turn = course.pursuit(ahead)
+        path = arc(turn, ahead)
+        pixels = camera.to_pixels(path)
+        leaving = (
+            side
+            for side in sides
+            if self._follower.is_leaving(side, settings.vehicle_width, settings.warning_time)
+        )
+        return replace(
+            unseen,
+            status=Status.OK,
+            valid=True,
+            left=edges.get(Side.LEFT, unseen.left),
+            right=edges.get(Side.RIGHT, unseen.right),
+            offset=course.offset,
+            heading=course.heading,
+            curvature=course.curvature,
+            width=course.width if len(sides) == 2 else math.nan,
+            steering_angle=math.atan(settings.wheelbase * turn),
+            path=_points(path),
+            path_pixels=_points(pixels[((pixels >= 0) & (pixels <= camera.lens.size)).all(axis=1)]),
+            lane_change=self._follower.lane_change(stamp),
+            departure_warning=next(leaving, Side.NONE),
+        )
+
+    def _look_ahead(self, stamp: Stamp) -> float:
+        speed = self._speed
+        fresh = speed.value if speed and abs(stamp - speed.time) < SPEED_LASTS else 0.0
+        return max(self._settings.look_ahead, LOOK_AHEAD_TIME * fresh)
+
+
+def _lane_edge(edge: Edge, on_road: Array) -> LaneEdge:
+    return LaneEdge(
+        confidence=edge.confidence, points=_points(on_road), pixels=_points(edge.pixels)
+    )
+
+
+def _points(places: Array) -> tuple[Point, ...]:
+    return tuple(Point(x, y) for x, y in places.tolist())

@@ -1,0 +1,98 @@
+"""Following the lane over time: steadying it, and noticing when the vehicle leaves it."""
+
+import math
+from collections.abc import Mapping
+
+from road_context_ros.core.picture import Array
+from road_context_ros.core.results import Side
+from road_context_ros.core.smoothing import Average, Trend
+from road_context_ros.core.stamps import SECOND, Stamp
+from road_context_ros.lane.course import SIGNS, Course
+from road_context_ros.vision.surveyor import USUAL_LANE_WIDTH
+
+# Seconds.
+OFFSET_TIME, WIDTH_TIME = 0.3, 2.0
+LOST_AFTER = 1 * SECOND
+CHANGE_SHOWN = 1 * SECOND
+MOST_WIDTH_CHANGE = 0.25
+"""A pair of edges further than this share from the lane's width has a stray one in it."""
+STRAY_FOR = SECOND
+INSIDE = 0.1
+"""A lane change is complete this share of the width inside the new lane."""
+LEAST_DRIFT = 0.2
+"""Metres a second."""
+OVER_THE_LINE = 0.25
+"""Metres."""
+
+
+class LaneFollower:
+    def __init__(self, smoothing: float) -> None:
+        self._smoothing = smoothing
+        self._forget()
+
+    def _forget(self) -> None:
+        self._course: Course | None = None
+        self._offset, self._width = Trend(OFFSET_TIME), Average(WIDTH_TIME)
+        self._heading, self._curvature = Average(self._smoothing), Average(self._smoothing)
+        self._seen = self._paired = 0
+        self._crossed = 0
+        """Lines crossed to the left since the vehicle was last well inside a lane."""
+        self._changes: tuple[Stamp, Side] = (0, Side.NONE)
+
+    def step(self, stamp: Stamp, edges: Mapping[Side, Array]) -> tuple[Course, list[Side]]:
+        """The lane, and which of the `edges` belong to it."""
+        if self._course and stamp - self._seen > LOST_AFTER:
+            self._forget()
+        width = self._width.value(USUAL_LANE_WIDTH)
+        found = Course.fitted(edges, width)
+        if len(edges) == 2:
+            if self._course is None or abs(found.width / width - 1) < MOST_WIDTH_CHANGE:
+                self._paired = stamp
+            elif stamp - self._paired < STRAY_FOR:
+                last = self._course
+                side = min(edges, key=lambda side: _apart(found.edge(side), last))
+                edges = {side: edges[side]}
+                found = Course.fitted(edges, width)
+            else:
+                self._width, self._paired = Average(WIDTH_TIME), stamp
+        if len(edges) == 2:
+            width = self._width.add(stamp, found.width)
+        self._move(stamp, found.offset, width)
+        self._seen = stamp
+        self._course = Course(
+            self._offset.value,
+            self._heading.add(stamp, found.heading),
+            self._curvature.add(stamp, found.curvature),
+            width,
+        )
+        return self._course, list(edges)
+
+    def _move(self, stamp: Stamp, offset: float, width: float) -> None:
+        if self._course:
+            jump = offset - self._course.offset
+            if min(abs(offset), abs(self._course.offset)) > 0.3 * width and abs(jump) > width / 2:
+                self._crossed += 1 if jump < 0 else -1
+                self._offset.shift(jump)
+            elif abs(jump) > 0.2 * width:
+                self._offset.shift(jump)  # Other lines were taken: the vehicle did not leap.
+        self._offset.add(stamp, offset)
+        if self._crossed and abs(offset) < (0.5 - INSIDE) * width:
+            self._changes = (stamp, Side.LEFT if self._crossed > 0 else Side.RIGHT)
+            self._crossed = 0
+
+    def lane_change(self, stamp: Stamp) -> Side:
+        when, side = self._changes
+        return side if stamp - when < CHANGE_SHOWN else Side.NONE
+
+    def is_leaving(self, side: Side, vehicle_width: float, within: float) -> bool:
+        """Whether a wheel is over that edge and not coming back, or will be `within` seconds."""
+        if self._course is None or math.isnan(drift := SIGNS[side] * self._offset.rate):
+            return False
+        room = SIGNS[side] * self._course.edge(side) - vehicle_width / 2
+        if drift > LEAST_DRIFT:
+            return room < drift * within
+        return drift > -LEAST_DRIFT / 2 and room < -OVER_THE_LINE
+
+
+def _apart(y: float, course: Course) -> float:
+    return min(abs(y - course.edge(side)) for side in SIGNS)

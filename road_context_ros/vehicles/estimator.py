@@ -1,0 +1,99 @@
+"""Front frames in, Vehicles out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from road_context_ros.core.parameters import parameter
+from road_context_ros.core.picture import Array
+from road_context_ros.core.results import Point, Vehicle, Vehicles
+from road_context_ros.core.samples import Frame
+from road_context_ros.core.stamps import Stamp
+from road_context_ros.core.status import Status
+from road_context_ros.vehicles.ranging import USUAL_HEIGHTS, View
+from road_context_ros.vehicles.tracking import Track, Tracker
+from road_context_ros.vision.camera import Camera
+from road_context_ros.vision.detector import Detector
+from road_context_ros.vision.estimator import MeasuringEstimator, MeasuringSettings
+from road_context_ros.vision.sight import LaneFinder, Sight
+
+FOLLOWING_SHARE = 0.5
+"""A track carries on through boxes of this share of the score that starts one."""
+BORDER = 0.005
+"""A box this near to the picture's edge, as a share of its size, is cut by it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class VehiclesSettings(MeasuringSettings):
+    min_score: float = parameter(0.4, "The score that starts a track.", limits=(0.05, 1))
+    memory: float = parameter(1.0, "Seconds that a hidden object keeps its id.", limits=(0, 10))
+
+
+class VehiclesEstimator(MeasuringEstimator):
+    def __init__(self, settings: VehiclesSettings, detector: Detector, finder: LaneFinder) -> None:
+        self._settings, self._detector = settings, detector
+        self._tracker = Tracker(starting_score=settings.min_score, memory=settings.memory)
+        super().__init__(settings, finder)
+
+    def reset(self) -> None:
+        super().reset()
+        self._tracker.reset()
+        self._size = (0, 0)
+
+    def unknown(self, stamp: Stamp, status: Status) -> Vehicles:
+        self._tracker.step(stamp, np.empty((0, 6)))
+        return Vehicles(stamp=stamp, frame_id=self._settings.base_frame, status=status)
+
+    def measure(self, frame: Frame, camera: Camera, sight: Sight) -> Vehicles:
+        if self._size != camera.lens.size:
+            self._size = camera.lens.size
+            self._tracker.reset()
+        found = self._detector.detect(frame.picture, FOLLOWING_SHARE * self._settings.min_score)
+        tracks = self._tracker.step(frame.time, found)
+        views, bearings = _views(np.array([track.box for track in tracks]).reshape(-1, 4), camera)
+        return Vehicles(
+            stamp=frame.time,
+            frame_id=self._settings.base_frame,
+            status=Status.OK,
+            image_width=self._size[0],
+            image_height=self._size[1],
+            approximate=camera.approximate,
+            vehicles=tuple(
+                _placed(*seen, camera) for seen in zip(tracks, views, bearings, strict=True)
+            ),
+        )
+
+
+def _views(boxes: Array, camera: Camera) -> tuple[list[View], list[list[float]]]:
+    """Each box's view, and the x and y of the ray to the middle of its foot."""
+    left, top, right, bottom = boxes.T
+    middle = (left + right) / 2
+    pixels = np.array([[middle, middle, left, right], [bottom, top, bottom, bottom]])
+    foot, head, one, other = camera.directions(pixels.reshape(2, -1).T).reshape(4, -1, 3)
+    # To one metre ahead, which for a pitched camera is not one metre along its axis.
+    foot, head, one, other = (ray / ray[:, :1].clip(0.1) for ray in (foot, head, one, other))
+    shares = boxes / (camera.lens.size * 2)
+    cut = (shares[:, :2] < BORDER) | (shares[:, 2:] > 1 - BORDER)
+    width, height = (one - other)[:, 1].clip(1e-6), (head - foot)[:, 2].clip(1e-6)
+    columns = (width, height, -foot[:, 2], *cut.T)
+    views = [View(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    return views, foot[:, :2].tolist()
+
+
+def _placed(track: Track, view: View, bearing: list[float], camera: Camera) -> Vehicle:
+    kind = track.object_class
+    seen = Vehicle(
+        track_id=track.number, object_class=kind, score=track.score, box=tuple(track.box.tolist())
+    )
+    if kind not in USUAL_HEIGHTS:
+        return seen
+    track.range.step(track.seen, view, kind, camera.height)
+    depth = track.range.depth
+    return replace(
+        seen,
+        position=Point(camera.x + depth * bearing[0], camera.y + depth * bearing[1]),
+        width=depth * view.width,
+        height=depth * view.height,
+        closing_speed=track.range.closing_speed,
+        time_to_collision=track.range.time_to_collision,
+    )

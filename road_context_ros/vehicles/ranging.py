@@ -1,0 +1,77 @@
+"""One object's distance and closing speed.
+
+Where its box meets the road gives the distance, but that jumps with every bump. How its box grows
+is steady, and needs no geometry. So the road sets the object's size, slowly, and its size gives
+the distance and the time to collision.
+"""
+
+import math
+from typing import NamedTuple
+
+from road_context_ros.core.results import ObjectClass
+from road_context_ros.core.smoothing import Average, Trend
+from road_context_ros.core.stamps import Stamp
+
+# Metres, and the share by which one of the class commonly differs.
+USUAL_HEIGHTS = {
+    ObjectClass.CAR: (1.55, 0.15),
+    ObjectClass.TRUCK: (2.8, 0.35),
+    ObjectClass.BUS: (3.1, 0.15),
+    ObjectClass.TWO_WHEELER: (1.2, 0.25),
+    ObjectClass.PERSON: (1.7, 0.15),
+}
+HORIZON_ERROR = 0.004
+"""Radians."""
+SIZE_TIME, SPEED_TIME = 3.0, 0.4
+CUT_WEIGHT = 1e-3
+"""What a box that the picture's edge cuts says of the object's size."""
+
+
+class View(NamedTuple):
+    """A box as the camera sees it, in metres at one metre ahead."""
+
+    width: float
+    height: float
+    drop: float
+    """How far its foot is below the lens."""
+    cut_across: bool
+    cut_down: bool
+
+
+class Range:
+    def __init__(self) -> None:
+        self._last: View | None = None
+        self._remoteness = 1.0
+        """Depth, as a multiple of the first."""
+        self._trend = Trend(SPEED_TIME)
+        self._first_depth = Average(SIZE_TIME)
+
+    def step(self, stamp: Stamp, view: View, kind: ObjectClass, camera_height: float) -> None:
+        if last := self._last:
+            if not (view.cut_down or last.cut_down):
+                self._remoteness *= last.height / view.height
+            elif not (view.cut_across or last.cut_across):
+                self._remoteness *= last.width / view.width
+        self._last = view
+        self._trend.add(stamp, self._remoteness)
+
+        usual, spread = USUAL_HEIGHTS[kind]
+        by_size, by_road = spread**-2, (max(view.drop, 0) / HORIZON_ERROR) ** 2
+        nearness = by_size * view.height / usual + by_road * view.drop / camera_height
+        depth = (by_size + by_road) / nearness
+        weight = CUT_WEIGHT if view.cut_down else by_size + by_road
+        self._first_depth.add(stamp, depth / self._remoteness, weight)
+
+    @property
+    def depth(self) -> float:
+        """Metres ahead of the lens."""
+        return self._first_depth.value() * self._remoteness
+
+    @property
+    def closing_speed(self) -> float:
+        return -self._first_depth.value() * self._trend.rate
+
+    @property
+    def time_to_collision(self) -> float:
+        speed = self.closing_speed
+        return math.inf if speed <= 0 else self.depth / speed

@@ -1,0 +1,1 @@
+"""What the front tasks share of one camera: its geometry, the road's lines and the road users."""

@@ -1,0 +1,31 @@
+"""What one picture shows of the lane, and who can find that."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.stamps import Stamp
+from road_context_ros.vision.lens import Lens
+
+
+@dataclass(frozen=True)
+class Edge:
+    pixels: Array
+    """Nx2, from near to far."""
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Sight:
+    vanishing: Array | None = None
+    """The pixel that the road points to, where the camera stands on it."""
+    left: Edge | None = None
+    right: Edge | None = None
+
+
+class LaneFinder(Protocol):
+    def find(self, picture: Picture, lens: Lens, stamp: Stamp) -> Sight:
+        """A finder may follow the lane from the pictures before."""
+
+    def reset(self) -> None:
+        """Forget those pictures."""
