@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from road_context_ros.core.classifier import Verdict
 from road_context_ros.core.estimator import Estimator
+from road_context_ros.core.marking import Marked
 from road_context_ros.core.parameters import Settings
 from road_context_ros.core.picture import Picture
 from road_context_ros.core.results import Result
@@ -55,6 +56,8 @@ class Evaluation:
     """A folder, not yet there, to draw the errors in."""
     witness: Callable[[Judged], None] | None = None
     """Is shown every example that a classifier is scored on."""
+    marker: Callable[[Marked], None] | None = None
+    """Is shown every frame that boxes or lane edges are scored on."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -41,7 +41,8 @@ def read_scenes(manifest: Path) -> list[Scene]:
         for row in read_rows(folder / "boxes.csv", {"path", "class"}.issubset, "path and class"):
             kind = ObjectClass[SYNONYMS.get(row.cells["class"], row.cells["class"]).upper()]
             corners = [row.number(name) for name in ("x0", "y0", "x1", "y1")]
-            boxes[row.cells["path"]].append([*corners, 1, kind])
+            score = row.number("score") if row.cells.get("score") else 1
+            boxes[row.cells["path"]].append([*corners, score, kind])
     lanes = {}
     if (folder / "lanes.jsonl").exists():
         for line in (folder / "lanes.jsonl").read_text().splitlines():
