@@ -69,7 +69,7 @@ def mark_frames(
             frames.append(_mark(scene, picture.size, find_usable(finder, picture), min_confidence))
             unusable += picture_fault(picture) is not Status.OK
     if not any(frame.truths for frame in frames):
-        raise InputError("no edge of the ego lane is labelled with a polyline, to score on")
+        raise InputError("no ego edge is labelled as a polyline to score on; see docs/adapting.md")
     return frames, unusable
 
 

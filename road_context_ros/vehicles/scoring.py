@@ -71,7 +71,7 @@ def score_detector(
             unusable += picture_fault(picture) is not Status.OK
     frames = [_mark(attempt.only(FOUR_WHEELED), min_score) for attempt in attempts]
     if not any(frame.truths for frame in frames):
-        raise InputError("no car, truck or bus is labelled that is large enough to score on")
+        raise InputError("no car, truck or bus is labelled to score on; see docs/adapting.md")
     for frame in frames:
         if marker:
             marker(frame)
