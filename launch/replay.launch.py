@@ -20,7 +20,7 @@ def start(context):
     playlist = Playlist(
         bag=chosen(context, "bag"),
         cabin_input=chosen(context, "cabin_input"),
-        topics=",".join(f"{name}={topic}" for name, topic in named.items()),
+        topics=",".join(f"{name}={topic}" for name, topic in named.items() if topic),
         fps=float(chosen(context, "fps")),
     )
     pace = {"speed": float(chosen(context, "speed")), "loop": is_on(context, "loop")}

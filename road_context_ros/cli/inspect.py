@@ -9,7 +9,7 @@ from road_context_ros.catalogue import TASKS, fed_by, find_task, nodes_for, stre
 from road_context_ros.cli.options import TOPIC_FLAGS, add_reading, named_topics
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.stamps import seconds
-from road_context_ros.core.streams import GATE, Stream
+from road_context_ros.core.streams import FRONT, FRONT_INFO, GATE, Stream, camera_info_beside
 from road_context_ros.io.bag_topics import choose_topics
 from road_context_ros.io.bags import Bag, bag_files
 from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
@@ -35,6 +35,9 @@ def run(options: Namespace) -> int:
         _print_channels(path, survey_recording(recording))
         chosen = {stream: stream.topic for stream in recording.streams}
     _print_table([("TASK", "CAN RUN", "INPUT"), *(_prospect(task, chosen) for task in TASKS)])
+    if FRONT in chosen:
+        lens = "" if FRONT_INFO in chosen else "camera_calibration and "
+        print(f"Metres are approximate until you set {lens}camera_height.\n")
     if fed_by(chosen):
         for purpose, command in _commands(path, how, chosen):
             print(f"{purpose}:\n  {shlex.join(command)}")
@@ -81,7 +84,9 @@ def _commands(
     def remappings(tasks: Sequence[str]) -> list[str]:
         # The nodes add /compressed by themselves.
         topics = {s: chosen[s].removesuffix("/compressed") for s in chosen}
-        moved = [s for s in streams_of(tasks) if topics.get(s, s.topic).lstrip("/") != s.topic]
+        usual = {s: s.topic for s in topics}
+        usual[FRONT_INFO] = camera_info_beside(topics.get(FRONT, FRONT.topic)).lstrip("/")
+        moved = [s for s in streams_of(tasks) if s in topics and topics[s].lstrip("/") != usual[s]]
         return [f"{stream.name}_topic:={topics[stream]}" for stream in moved]
 
     tasks = fed_by(chosen)

@@ -14,6 +14,7 @@ import yaml
 from road_context_ros.catalogue import TASKS, Configuration, declaration_of
 from road_context_ros.core.errors import InputError, blaming
 from road_context_ros.core.model import task_of
+from road_context_ros.core.mounting import Mounting
 from road_context_ros.core.parameters import Value
 from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.streams import STREAMS
@@ -134,7 +135,7 @@ def _read_params_file(path: Path) -> dict[str, Value]:
         ]
         if not any(name for name, _ in found):
             raise InputError("has no ros__parameters")
-        ours = (*TASKS, *Runtime.declarations())
+        ours = (*TASKS, *Runtime.declarations(), *Mounting.declarations())
         return dict(Configuration({n: v for n, v in found if n.split(".")[0] in ours}).values)
 
 

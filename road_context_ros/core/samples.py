@@ -37,6 +37,8 @@ class Calibration(Sample):
     """The 3x3 matrix of the rectified picture."""
     model: str = ""
     distortion: tuple[float, ...] = ()
+    serialised: bytes = b""
+    """The whole message, where it came as one, to be passed on."""
 
 
 @dataclass(frozen=True, kw_only=True)

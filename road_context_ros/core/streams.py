@@ -23,6 +23,8 @@ class Stream:
     """Side information: a task neither runs on it alone nor takes its time from it."""
     standby: bool = False
     """It may be on a clock of its own, so it sets the time only while nothing else has."""
+    lasting: bool = False
+    """A sample holds until the next, so it may be published only once, transient local."""
 
     @property
     def is_camera(self) -> bool:
@@ -31,7 +33,11 @@ class Stream:
 
 FRONT = Stream("front", "camera/front/image_raw", PICTURES)
 FRONT_INFO = Stream(
-    "camera_info", "camera/front/camera_info", ("sensor_msgs/msg/CameraInfo",), optional=True
+    "camera_info",
+    "camera/front/camera_info",
+    ("sensor_msgs/msg/CameraInfo",),
+    optional=True,
+    lasting=True,
 )
 CABIN = Stream("cabin", "camera/cabin/image_raw", PICTURES)
 RADAR = Stream("radar", "radar/points", SCANS, standby=True)
@@ -46,3 +52,9 @@ GATE_INDUCTANCE = Stream("inductance", "gate/inductance", FLOATS, lossless=True)
 GATE_CAMERA = Stream("gate_camera", "camera/gate/image_raw", PICTURES)
 
 STREAMS = {stream.name: stream for stream in list(globals().values()) if isinstance(stream, Stream)}
+
+
+def camera_info_beside(picture_topic: str) -> str:
+    """A camera's CameraInfo topic, as image_transport names it."""
+    folder, slash, _ = picture_topic.rstrip("/").removesuffix("/compressed").rpartition("/")
+    return f"{folder}{slash}camera_info"

@@ -14,6 +14,7 @@ from road_context_ros.core.streams import (
     PICTURES,
     RADAR,
     Stream,
+    camera_info_beside,
 )
 from road_context_ros.io.bags import Bag
 from road_context_ros.io.image_messages import encoding_of, is_depth
@@ -53,8 +54,8 @@ def choose_topics(
         lane = any(stream.lossless for stream in chosen)
         chosen |= _guess_cameras(bag, [s for s in cameras if not (lane and s is GATE_CAMERA)])
     if FRONT_INFO in wanted and FRONT in chosen:
-        # Only the one beside the picture is that camera's: image_transport names it so.
-        beside = f"{_base(chosen[FRONT]).rpartition('/')[0]}/camera_info".strip("/")
+        # Only the one beside the picture is that camera's.
+        beside = camera_info_beside(chosen[FRONT]).strip("/")
         for topic, (kind, _) in bag.topics.items():
             if kind in FRONT_INFO.types and topic.strip("/") == beside:
                 chosen.setdefault(FRONT_INFO, topic)

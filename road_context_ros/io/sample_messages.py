@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from road_context_ros.core.errors import InputError, blaming
 from road_context_ros.core.samples import (
     GATE_SENSORS,
@@ -42,6 +44,7 @@ def read_sample(stream: Stream, wire: Wire) -> Sample:
             projection=message.p.reshape(3, 4)[:, :3],
             model=message.distortion_model,
             distortion=tuple(message.d.tolist()),
+            serialised=bytes(Wire.of(message).data if wire.ros1 else wire.data),
         )
     if stream is RADAR:
         with blaming(wire.type, AttributeError):
@@ -73,6 +76,8 @@ def write_sample(sample: Sample, *, compressed: bool = False) -> Wire:
     kind = sample.stream.types[0]
     if isinstance(sample, Frame):
         return Wire.of(image_message(header, sample.picture.bgr, compressed=compressed))
+    if isinstance(sample, Calibration):
+        return Wire(kind, sample.serialised or Wire.of(_camera_info(header, sample)).data)
     if isinstance(sample, Scan):
         return Wire.of(cloud_message(header, sample.columns))
     if isinstance(sample, Reading):
@@ -80,3 +85,22 @@ def write_sample(sample: Sample, *, compressed: bool = False) -> Wire:
         return Wire.of(build(kind, data=value))
     states = {sensor: int(getattr(sample, sensor)) for sensor in GATE_SENSORS}
     return Wire.of(build(kind, header=header, **states))
+
+
+def _camera_info(header: Any, calibration: Calibration) -> Any:
+    left, top, width, height = calibration.window
+    window = {"x_offset": left, "y_offset": top, "width": width, "height": height}
+    return build(
+        FRONT_INFO.types[0],
+        header=header,
+        width=left + width,
+        height=top + height,
+        distortion_model=calibration.model,
+        d=np.array(calibration.distortion, float),
+        k=calibration.matrix.astype(float).ravel(),
+        r=np.eye(3).ravel(),
+        p=np.column_stack([calibration.projection, np.zeros(3)]).ravel(),
+        binning_x=0,
+        binning_y=0,
+        roi=build("sensor_msgs/msg/RegionOfInterest", **window, do_rectify=False),
+    )

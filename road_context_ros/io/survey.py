@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import Frame
-from road_context_ros.core.streams import PICTURES, POINT_CLOUD
+from road_context_ros.core.streams import FRONT_INFO, PICTURES, POINT_CLOUD
 from road_context_ros.io.bags import Bag
 from road_context_ros.io.cadence import Cadence
 from road_context_ros.io.image_messages import encoding_of, is_depth, read_picture
@@ -46,12 +46,15 @@ def survey_recording(recording: Recording) -> list[Channel]:
 
 
 def _describe(bag: Bag, topic: str, kind: str) -> str:
-    if kind not in (*PICTURES, POINT_CLOUD):
+    if kind not in (*PICTURES, POINT_CLOUD, *FRONT_INFO.types):
         return ""
     try:
         message = next(bag.read([topic]))[2].parse()
         if kind == POINT_CLOUD:
             return " ".join(field.name for field in message.fields)
+        if kind in FRONT_INFO.types:
+            lens = f"{message.distortion_model} {message.width}x{message.height}".lstrip()
+            return f"{lens}, focal length {message.k[0]:.0f}" if message.k[0] else "uncalibrated"
         if is_depth(message):
             return f"{encoding_of(message)} (depth)"
         height, width = read_picture(message).bgr.shape[:2]

@@ -79,6 +79,8 @@ class InputWatch:
 
     def _is_silent(self, now: float) -> bool:
         source = self.input
+        if source.stream.lasting and source.last_heard is not None:
+            return False
         if source.stream.lossless and source.last_heard is not None:
             return not source.publishers  # A sensor that sends on change is rightly quiet.
         return now - (source.last_heard or self._started) > SILENT_AFTER

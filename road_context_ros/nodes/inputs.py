@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
-from rclpy.qos import HistoryPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
 
@@ -16,7 +16,7 @@ from road_context_ros.core.samples import Sample
 from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE, Stream
 from road_context_ros.io.sample_messages import read_sample
 from road_context_ros.io.wire import Wire, prepare
-from road_context_ros.nodes.topics import ALL_POLICIES, QUEUE_POLICIES, message_class
+from road_context_ros.nodes.topics import QUEUE_POLICIES, message_class
 
 MATCH_PUBLISHERS = "system_default"
 # Humble does not hand a callback the message's sequence number.
@@ -27,6 +27,7 @@ class Link(NamedTuple):
     topic: str
     type: str
     reliable: bool
+    latched: bool = False
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Input:
         self.refresh()
 
     def refresh(self) -> None:
-        """Subscribe again if the publishers now need another topic, type or reliability."""
+        """Subscribe again if the publishers now need another topic, type or QoS."""
         link = self._best_link()
         if link == self.link:
             return
@@ -71,17 +72,15 @@ class Input:
         qos.reliability = (
             ReliabilityPolicy.RELIABLE if link.reliable else ReliabilityPolicy.BEST_EFFORT
         )
-        # rclpy keeps an override's first value for good, which would stop us from matching later.
-        name = f"qos_overrides.{link.topic}.subscription.reliability"
-        if not self.node.has_parameter(name):
-            self.node.declare_parameter(name, MATCH_PUBLISHERS)
-        fixed = self.node.get_parameter(name).value != MATCH_PUBLISHERS
+        if link.latched:
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        fixed = filter(self._is_overridden, (QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY))
         self._subscription = self.node.create_subscription(
             message_class(link.type),
             link.topic,
             self._receive if HAS_MESSAGE_INFO else lambda data: self._receive(data, {}),
             qos,
-            qos_overriding_options=QoSOverridingOptions(ALL_POLICIES if fixed else QUEUE_POLICIES),
+            qos_overriding_options=QoSOverridingOptions((*QUEUE_POLICIES, *fixed)),
             raw=True,
         )
 
@@ -94,6 +93,13 @@ class Input:
     def best_effort_images(self) -> bool:
         reliability = self._subscription.qos_profile.reliability
         return self.link.type == IMAGE and reliability == ReliabilityPolicy.BEST_EFFORT
+
+    def _is_overridden(self, policy: Any) -> bool:
+        # rclpy keeps an override's first value for good, which would stop us from matching later.
+        name = f"qos_overrides.{self.link.topic}.subscription.{policy.name.lower()}"
+        if not self.node.has_parameter(name):
+            self.node.declare_parameter(name, MATCH_PUBLISHERS)
+        return bool(self.node.get_parameter(name).value != MATCH_PUBLISHERS)
 
     def _best_link(self) -> Link:
         topic = self.node.resolve_topic_name(self.stream.topic)
@@ -108,7 +114,10 @@ class Input:
                 lossy = any(
                     p.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for p in usable
                 )
-                return Link(name, usable[0].topic_type, not lossy)
+                latched = self.stream.lasting and all(
+                    p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in usable
+                )
+                return Link(name, usable[0].topic_type, not lossy, latched)
         self.publishers = found[0]
         return Link(*choices[0], reliable=True)
 

@@ -9,7 +9,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from road_context_ros.catalogue import nodes_for
-from road_context_ros.core.streams import Stream
+from road_context_ros.core.streams import FRONT, FRONT_INFO, Stream, camera_info_beside
 from road_context_ros.nodes.dds import large_image_environment
 from road_context_ros.nodes.installed import PACKAGE, anchor_arguments, rviz_arguments, shared_file
 from road_context_ros.nodes.options import TRANSPORTS
@@ -38,9 +38,23 @@ def preamble(streams: Iterable[Stream], *, use_sim_time: bool = False) -> list[A
         argument("transport", "auto", "Which of a camera's topics to read", choices=TRANSPORTS),
         switch("rviz", False, "Open RViz"),
         argument("base_frame", "base_link", "The frame that RViz and the markers use"),
-        *(argument(f"{s.name}_topic", s.topic, f"The {s.name} input") for s in streams),
+        *map(_topic_argument, streams),
         *(SetEnvironmentVariable(*variable) for variable in large_image_environment().items()),
     ]
+
+
+def _topic_argument(stream: Stream) -> Any:
+    if stream is FRONT_INFO:
+        about = "The front camera's CameraInfo. Empty for the camera_info beside front_topic"
+        return argument(f"{stream.name}_topic", "", about)
+    return argument(f"{stream.name}_topic", stream.topic, f"The {stream.name} input")
+
+
+def _topic(context: Any, stream: Stream) -> str:
+    topic = chosen(context, f"{stream.name}_topic")
+    if stream is FRONT_INFO and not topic:
+        return camera_info_beside(_topic(context, FRONT))
+    return topic
 
 
 def chosen(context: Any, name: str) -> str:
@@ -70,7 +84,7 @@ def node(
             # Typed, or launch would read a file named 2024 as a number.
             {key: ParameterValue(value, value_type=type(value)) for key, value in values.items()},
         ],
-        remappings=[(stream.topic, chosen(context, f"{stream.name}_topic")) for stream in streams],
+        remappings=[(stream.topic, _topic(context, stream)) for stream in streams],
         ros_arguments=["--log-level", chosen(context, "log_level")],
         output="screen",
         **({"respawn": is_on(context, "use_respawn"), "respawn_delay": 2.0} | more),

@@ -6,6 +6,7 @@ from typing import Any
 import rclpy
 from rclpy.duration import Duration
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
@@ -51,6 +52,9 @@ class Player(Node):
         kind = POINT_CLOUD if kind in SCANS else kind
         topic = self.resolve_topic_name(stream.topic)
         topic += "/compressed" if kind == COMPRESSED_IMAGE else ""
+        if stream.lasting:
+            kept = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            return advertise(self, kind, topic, kept)
         return advertise(self, kind, topic, 1000 if stream.lossless else 5)
 
     def _wait_for_listeners(self) -> None:

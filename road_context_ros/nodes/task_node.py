@@ -17,7 +17,7 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import DriverState, Result
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import Stamp, seconds
-from road_context_ros.core.streams import IMAGE
+from road_context_ros.core.streams import IMAGE, Stream
 from road_context_ros.io.image_messages import image_message
 from road_context_ros.io.result_messages import type_name, write_result
 from road_context_ros.io.wire import Wire, header_message
@@ -49,6 +49,7 @@ class TaskNode(ManagedNode[NodeOptions]):
         self._outputs: dict[str, Any] = {}
         self._watches: list[InputWatch] = []
         self._latency: dict[str, float] = {}
+        self._lasting: dict[Stream, Sample] = {}
         self.add_on_set_parameters_callback(self._change_parameters)
 
     def load(self) -> None:
@@ -112,6 +113,8 @@ class TaskNode(ManagedNode[NodeOptions]):
 
     def _take(self, sample: Sample) -> None:
         self._publish(self._pipeline.feed(sample, self._now()))
+        if sample.stream.lasting:
+            self._lasting[sample.stream] = sample
 
     def _publish(self, results: Iterable[Result]) -> None:
         for result in results:
@@ -138,6 +141,8 @@ class TaskNode(ManagedNode[NodeOptions]):
         concerned = [name for name in self._pipeline.runners if name in owners or "" in owners]
         try:
             fresh = Pipeline(concerned, self._configuration(self._values | changes))
+            for sample in self._lasting.values():
+                fresh.feed(sample, self._now())
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self._values |= changes

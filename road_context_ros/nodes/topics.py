@@ -14,8 +14,8 @@ from road_context_ros.io.wire import prepare
 
 ACTIVATION_TOPIC = "road_context/cabin/activation"
 PASSAGES_KEPT = 1000
-QUEUE_POLICIES = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY)
-ALL_POLICIES = (*QUEUE_POLICIES, QoSPolicyKind.RELIABILITY)
+QUEUE_POLICIES = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH)
+ALL_POLICIES = (*QUEUE_POLICIES, QoSPolicyKind.DURABILITY, QoSPolicyKind.RELIABILITY)
 
 
 def message_class(name: str) -> Any:

@@ -1,9 +1,10 @@
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 
 from road_context_ros.core.picture import Picture
-from road_context_ros.core.samples import Frame
+from road_context_ros.core.samples import Calibration, Frame
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import FRONT
 from road_context_ros.io.bag_writer import bag_writer
@@ -14,14 +15,21 @@ START = 1_700_000_000 * SECOND
 
 @pytest.fixture
 def camera_bag(tmp_path):
-    """Writes a bag of (topic, seconds, picture). A topic's name says if it is compressed."""
+    """Writes a bag of (topic, seconds, picture). A topic's name says if it is compressed.
+
+    A Calibration may stand in a picture's place.
+    """
 
     def write(name, frames, frame_id=""):
         with bag_writer(tmp_path / name) as add:
             for topic, moment, bgr in sorted(frames, key=lambda frame: frame[1]):
                 stamp = START + nanoseconds(moment)
-                frame = Frame(stream=FRONT, stamp=stamp, frame_id=frame_id, picture=Picture.of(bgr))
-                add(topic, stamp, write_sample(frame, compressed=topic.endswith("/compressed")))
+                if isinstance(bgr, Calibration):
+                    sample = replace(bgr, stamp=stamp)
+                else:
+                    picture = Picture.of(bgr)
+                    sample = Frame(stream=FRONT, stamp=stamp, frame_id=frame_id, picture=picture)
+                add(topic, stamp, write_sample(sample, compressed=topic.endswith("/compressed")))
         return tmp_path / name
 
     return write

@@ -2,7 +2,10 @@ import re
 import shlex
 
 import numpy as np
+import pytest
 
+from road_context_ros.core.streams import camera_info_beside
+from road_context_ros.demo.simulated import calibration
 from road_context_ros.io.cadence import Cadence
 
 PICTURE = np.zeros((24, 32, 3), np.uint8)
@@ -43,6 +46,34 @@ def test_two_cameras_are_listed_before_the_user_is_asked_to_choose(cli, camera_b
     process, replay, _ = commands(cli("inspect", bag, "--front", "/cam1", "--cabin", "/cam0"))
     assert process[-4:] == ["--front", "/cam1", "--cabin", "/cam0"]
     assert replay[-2:] == ["front_topic:=/cam1", "cabin_topic:=/cam0"]
+
+
+def test_only_the_camera_info_beside_the_picture_is_taken_unasked(cli, camera_bag):
+    pictures = [(f"zed/{eye}/image_raw/compressed", 0, PICTURE) for eye in ("left", "right")]
+    bag = camera_bag("stereo", [*pictures, ("zed/left/camera_info", 0, calibration((32, 24)))])
+
+    left = cli("inspect", bag, "--front", "/zed/left/image_raw")
+    assert row(left, "/zed/left/camera_info")[-1] == "plumb_bob 32x24, focal length 26"
+    assert row(left, "lane")[2].endswith("camera_info: /zed/left/camera_info")
+    assert commands(left)[1][-1] == "front_topic:=/zed/left/image_raw"
+
+    right = ("inspect", bag, "--front", "/zed/right/image_raw")
+    assert "camera_info" not in row(cli(*right), "vehicles")[2]
+    named = cli(*right, "--topic", "camera_info=/zed/left/camera_info")
+    assert commands(named)[1][-1] == "camera_info_topic:=/zed/left/camera_info"
+
+
+@pytest.mark.parametrize(
+    ("picture", "info"),
+    [
+        ("/a/b/image_raw", "/a/b/camera_info"),
+        ("a/image_rect/compressed", "a/camera_info"),
+        ("/image", "/camera_info"),
+        ("image", "camera_info"),
+    ],
+)
+def test_camera_info_is_named_as_image_transport_names_it(picture, info):
+    assert camera_info_beside(picture) == info
 
 
 def test_a_video_is_a_front_camera(cli, highway_video):
