@@ -6,25 +6,41 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from road_context_ros.catalogue import TASKS, Configuration, fed_by, streams_of
 from road_context_ros.core.camera_estimator import CameraEstimator
 from road_context_ros.core.classifier import Classifier
 from road_context_ros.core.errors import InputError, blaming
 from road_context_ros.core.parameters import Value
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.picture import Array, Picture, Size
 from road_context_ros.core.results import (
     Classified,
     DriverState,
+    Lane,
+    LaneEdge,
     NarrowingLevel,
+    ObjectClass,
     Passage,
     Result,
     RoadType,
+    Side,
+    Vehicle,
+    Vehicles,
 )
-from road_context_ros.core.samples import Fix, Frame, GateSignals, Reading, Sample, Scan, Signal
+from road_context_ros.core.samples import (
+    Calibration,
+    Fix,
+    Frame,
+    GateSignals,
+    Reading,
+    Sample,
+    Scan,
+    Signal,
+)
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
 from road_context_ros.core.status import Status
-from road_context_ros.core.streams import GATE, GPS, ODOM, RADAR
+from road_context_ros.core.streams import FRONT, FRONT_INFO, GATE, GPS, ODOM, RADAR
 from road_context_ros.io.recording import Recording
 from road_context_ros.io.signal_logs import LogOptions
 from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
@@ -35,14 +51,21 @@ __all__ = [
     "Classified",
     "DriverState",
     "InputError",
+    "Lane",
+    "LaneEdge",
     "NarrowingLevel",
+    "ObjectClass",
     "Passage",
     "Prediction",
     "Predictor",
     "Result",
     "RoadContext",
     "RoadType",
+    "Side",
     "Status",
+    "Vehicle",
+    "Vehicles",
+    "draw",
     "process",
 ]
 
@@ -86,6 +109,25 @@ class RoadContext:
             raise InputError(f"camera must be one of {', '.join(self._cameras)}, not {camera!r}")
         stream = self._cameras[camera]
         return self.feed(Frame(stream=stream, stamp=_stamp(time), picture=_picture(bgr)))
+
+    def calibrate(
+        self, size: Size, matrix: ArrayLike, distortion: ArrayLike = (), model: str = "plumb_bob"
+    ) -> None:
+        """Take the front camera's width and height, 3x3 matrix and distortion, as in CameraInfo."""
+        with blaming("the calibration", TypeError, ValueError):
+            (width, height), intrinsics = map(int, size), np.array(matrix, float).reshape(3, 3)
+            coefficients = tuple(np.array(distortion, float).ravel().tolist())
+        self.feed(
+            Calibration(
+                stream=FRONT_INFO,
+                stamp=None,
+                window=(0, 0, width, height),
+                matrix=intrinsics,
+                projection=intrinsics,
+                model=model,
+                distortion=coefficients,
+            )
+        )
 
     def radar(self, time: float, targets: Mapping[str, Array]) -> list[Result]:
         """Take a scan, as columns such as `x`, `y`, `vr` and `rcs`."""
@@ -151,6 +193,15 @@ def process(
     check_fed(recording, pipeline)
 
 
+def draw(bgr: Array, results: Iterable[Result]) -> Array:
+    """A front picture with its results on it, as the visualizer shows it."""
+    from road_context_ros.drawing.dashboard import Dashboard  # Only drawing needs Pillow.
+
+    dashboard = Dashboard()
+    dashboard.take(Frame(stream=FRONT, stamp=None, picture=_picture(bgr)), results)
+    return dashboard.overlay(FRONT)
+
+
 def _listed(tasks: str | Iterable[str]) -> list[str]:
     return [tasks] if isinstance(tasks, str) else list(tasks)
 
@@ -183,6 +234,8 @@ def _signal(occupied: bool | None) -> Signal:
 
 
 def open_classifier(task: str, configuration: Configuration) -> Classifier:
+    if task in (Vehicles.task, Lane.task):
+        raise InputError(f"{task} does not classify pictures; give them to RoadContext({task!r})")
     if isinstance(settings := configuration.settings(task), RoadTypeSettings):
         if camera := open_judges(settings, configuration.runtime).camera:
             return camera

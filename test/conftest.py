@@ -1,4 +1,5 @@
 import json
+import math
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +10,17 @@ import pytest
 from hypothesis import settings
 
 from road_context_ros.cli.main import main
-from road_context_ros.core.results import Level, Road
+from road_context_ros.core.results import (
+    Lane,
+    LaneEdge,
+    Level,
+    ObjectClass,
+    Point,
+    Road,
+    Vehicle,
+    Vehicles,
+)
+from road_context_ros.core.status import Status
 from road_context_ros.demo.simulated import write_simulated_drive
 from road_context_ros.io.videos import video_writer
 from road_context_ros.scenery.road import Scene, render_road
@@ -20,6 +31,70 @@ collect_ignore = [] if HAS_TRAINING else ["driver/test_training.py"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+class Made:
+    """Results made by hand, as a level camera 1.4 m up would give them on a 960x540 picture."""
+
+    @staticmethod
+    def pixel(x, y, z=0.0):
+        return Point(480 - 768 * y / x, 280 + 768 * (1.4 - z) / x)
+
+    def car(self, x, y=0.0, closing=0.0, number=1, kind=ObjectClass.CAR):
+        return Vehicle(
+            track_id=number,
+            object_class=kind,
+            score=0.75,
+            box=(*self.pixel(x, y + 0.9, 1.5)[:2], *self.pixel(x, y - 0.9)[:2]),
+            position=Point(x, y),
+            width=1.75,
+            height=1.5,
+            closing_speed=closing,
+            time_to_collision=x / closing if closing > 0 else math.inf,
+        )
+
+    def traffic(self, *vehicles, time=0.0, **more):
+        return Vehicles(**self._common(time) | more, vehicles=vehicles)
+
+    def lane(self, time=0.0, **more):
+        def line(y):
+            points = tuple(Point(x, y) for x in (4.0, 8.0, 16.0, 40.0))
+            return points, tuple(self.pixel(x, y) for x, y, _ in points)
+
+        (left, right), path = map(line, (1.75, -1.75)), line(0.0)
+        numbers = dict.fromkeys(("offset", "heading", "curvature", "steering_angle"), 0.0)
+        return Lane(
+            **self._common(time) | numbers | more,
+            valid=True,
+            width=3.5,
+            left=LaneEdge(confidence=0.5, points=left[0], pixels=left[1]),
+            right=LaneEdge(confidence=1.0, points=right[0], pixels=right[1]),
+            path=path[0],
+            path_pixels=path[1],
+        )
+
+    @staticmethod
+    def _common(time):
+        size = {"image_width": 960, "image_height": 540}
+        return {"stamp": round(time * 1e9), "frame_id": "base_link", "status": Status.OK, **size}
+
+
+@pytest.fixture(scope="session")
+def made():
+    return Made()
+
+
+@pytest.fixture(scope="session")
+def leaves():
+    """Flattens nested JSON, which `pytest.approx` cannot compare, to its values by path."""
+
+    def flatten(tree, path=""):
+        if not isinstance(tree, dict | list):
+            return {path: tree}
+        branches = tree.items() if isinstance(tree, dict) else enumerate(tree)
+        return {k: v for key, item in branches for k, v in flatten(item, f"{path}/{key}").items()}
+
+    return flatten
 
 
 class Outcome(NamedTuple):

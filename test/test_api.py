@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 from road_context_ros.api import InputError, Predictor, RoadContext, process
+from road_context_ros.catalogue import FRONT_TASKS
 from road_context_ros.core.results import Road
 from road_context_ros.core.streams import FRONT
+from road_context_ros.io.result_messages import result_json
 from road_context_ros.io.videos import open_video
 from road_context_ros.scenery.radar import simulate_scan
 
@@ -25,11 +27,11 @@ def test_the_manuals_examples_run_as_printed(highway_video, tmp_path, monkeypatc
 
 
 def test_frames_give_what_the_command_line_gives(cli, highway_video):
-    context, results = RoadContext(["road_type", "narrowing"]), []
+    context, results = RoadContext(FRONT_TASKS), []
     for record in open_video(highway_video, FRONT).records():
         results += context.frame(record.arrival / 1e9, record.sample().picture.bgr)
     lines = cli("process", highway_video, "--json").lines
-    assert [list(r.probabilities) for r in results] == [line["probabilities"] for line in lines]
+    assert [result_json(r) | {"input": str(highway_video)} for r in results] == lines
 
 
 def test_a_position_goes_out_with_the_narrowing(road):
@@ -59,6 +61,9 @@ def test_finish_forgets_the_past(road):
         (lambda: Predictor("road_type")(np.zeros((9, 9, 3))), "expected a uint8"),
         (lambda: Predictor("road_type")(None), "expected a NumPy array, got NoneType"),
         (lambda: Predictor("passage"), "does not classify pictures"),
+        (lambda: Predictor("lane"), "give them to RoadContext"),
+        (lambda: RoadContext("lane").calibrate((640, 360), [1, 2]), "the calibration: cannot"),
+        (lambda: RoadContext("lane").calibrate((640, 360), -np.eye(3)), "focal length"),
         (lambda: RoadContext("road_type", {"rate": 1}), "no parameter 'rate'"),
         (lambda: RoadContext("road_type").advance(float("nan")), "time must be"),
         (lambda: RoadContext("driver").speed(0, float("nan")), "speed must be"),

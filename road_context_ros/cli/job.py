@@ -16,16 +16,17 @@ from tqdm import tqdm
 from road_context_ros.api import check_fed, prepare
 from road_context_ros.catalogue import TASKS, Configuration, find_task
 from road_context_ros.core.results import Result
-from road_context_ros.core.samples import Sample
+from road_context_ros.core.samples import Calibration, Sample
 from road_context_ros.core.staging import staged
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import CABIN
-from road_context_ros.drawing.captions import Narrator
+from road_context_ros.drawing.news import Narrator
 from road_context_ros.io.bag_writer import bag_writer
 from road_context_ros.io.bags import METADATA
 from road_context_ros.io.recording import Recording
 from road_context_ros.io.result_messages import plain, result_json, write_result
-from road_context_ros.io.result_tables import result_columns, result_row, table_writer
+from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
+from road_context_ros.io.sample_messages import write_sample
 from road_context_ros.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
@@ -74,8 +75,9 @@ class Job:
                     counts[result.task] += 1
                     if self.json:
                         say(json.dumps(plain(result_json(result)) | {"input": recording.name}))
-                    elif line := narrator.tell(result):
-                        say(line)
+                    else:
+                        for line in narrator.tell(result):
+                            say(line)
             check_fed(recording, pipeline)
         _account(recording, pipeline, counts)
 
@@ -113,7 +115,9 @@ class Job:
 def _bag_sink(stack: ExitStack, path: Path) -> Sink:
     write = stack.enter_context(bag_writer(path))
 
-    def take(clock: Stamp, _: Sample | None, results: Sequence[Result]) -> None:
+    def take(clock: Stamp, sample: Sample | None, results: Sequence[Result]) -> None:
+        if isinstance(sample, Calibration):  # It gives the results' pixels their meaning.
+            write(sample.stream.topic, clock, write_sample(sample))
         for result in results:
             write(result.topic, clock, write_result(result))
 
@@ -129,7 +133,8 @@ def _table_sink(stack: ExitStack, path: Path, pipeline: Pipeline) -> Sink:
         nonlocal origin
         origin = clock if origin is None else origin
         for result in results:
-            write(result_row(result, seconds(clock - origin)))
+            for row in result_rows(result, seconds(clock - origin)):
+                write(row)
 
     return take
 

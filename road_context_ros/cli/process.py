@@ -110,7 +110,7 @@ def _portable(job: Job) -> Job:
     """A cluster's workers share our files, but not our working folder."""
     values = dict(job.configuration.values)
     for name, value in values.items():
-        if name.endswith(".model") and value:
+        if name.endswith((".model", "camera_calibration")) and value:
             values[name] = str(Path(str(value)).expanduser().absolute())
     return replace(
         job,

@@ -1,15 +1,15 @@
-"""Pick the varied and uncertain frames of recordings, into class folders for you to correct."""
+"""Pick the varied and uncertain frames of recordings, with guesses for you to correct."""
 
 import logging
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tqdm import tqdm
 
-from road_context_ros.api import open_classifier
 from road_context_ros.catalogue import find_task
+from road_context_ros.cli.guessing import FRAMES_A_CLASS, SCENES, Guesser, open_guesser
 from road_context_ros.cli.options import (
     add_overwrite,
     add_parameters,
@@ -23,19 +23,16 @@ from road_context_ros.cli.options import (
     positive,
     short_name,
 )
-from road_context_ros.cli.selection import Candidate, Selection, doubt_of, look_of
-from road_context_ros.core.classifier import Classifier
+from road_context_ros.cli.selection import Candidate, Selection
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.staging import staged
-from road_context_ros.core.status import Status
-from road_context_ros.io.camera_frames import TimedFrame, camera_frames, to_jpeg
+from road_context_ros.io.camera_frames import TimedFrame, camera_frames
 from road_context_ros.io.manifests import frame_name
 from road_context_ros.io.result_tables import table_writer
 
 log = logging.getLogger(__name__)
 
 GUESSES = "guesses.csv"
-FRAMES_A_CLASS = 40
 SHORTEST_PERIOD = 0.02
 """File names tell frames apart by hundredths of a second."""
 
@@ -45,7 +42,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("inputs", type=Path, nargs="+", metavar="INPUT")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument(
-        "--count", type=count, metavar="N", help=f"default: {FRAMES_A_CLASS} for each class"
+        "--count",
+        type=count,
+        metavar="N",
+        help=f"default: {FRAMES_A_CLASS} for each class, or {SCENES} for vehicles and lane",
     )
     parser.add_argument(
         "--every", type=positive, default=0.5, metavar="SECONDS", help="between frames considered"
@@ -58,23 +58,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     check_apart(options.inputs, [options.out])
     check_names_differ(options.inputs)
-    classifier = open_classifier(options.task, configure(options))
+    guesser = open_guesser(options.task, configure(options))
     camera = next(stream for stream in find_task(options.task).streams if stream.is_camera)
-    labels = classifier.classes.texts()
-    selection = Selection(options.count or FRAMES_A_CLASS * len(labels))
+    selection = Selection(options.count or guesser.count)
     with staged(options.out, overwrite=options.overwrite, marker=GUESSES) as draft:
         for path in options.inputs:
             frames = camera_frames(path, camera, named_topics(options), options.fps)
-            for candidate in _candidates(classifier, path, _spaced(frames, options.every)):
+            for candidate in _candidates(guesser, path, _spaced(frames, options.every)):
                 selection.offer(candidate)
         if not (chosen := selection.chosen()):
             raise InputError("no frame is usable")
-        _write(draft, labels, chosen)
-    guesses = Counter(candidate.guess for candidate in chosen)
-    print("\n".join(f"{guesses[label]:5}  {options.out / label}" for label in labels))
+        draft.mkdir(parents=True)
+        counts = guesser.write(draft, chosen)
+        _list_guesses(draft / GUESSES, chosen)
+    print("\n".join(f"{number:5}  {options.out / folder}" for folder, number in counts.items()))
     log.info(
-        "move wrong pictures to the right folder, delete unclear ones, and run: "
-        "road-context train %s %s --out MODEL",
+        "%s, and run: road-context train %s %s --out MODEL",
+        guesser.advice,
         options.task,
         options.out,
     )
@@ -89,36 +89,18 @@ def _spaced(frames: Iterable[TimedFrame], period: float) -> Iterator[TimedFrame]
             yield frame
 
 
-def _candidates(
-    classifier: Classifier, path: Path, frames: Iterable[TimedFrame]
-) -> Iterator[Candidate]:
+def _candidates(guesser: Guesser, path: Path, frames: Iterable[TimedFrame]) -> Iterator[Candidate]:
     faults, name = Counter[str](), short_name(path).lstrip(".")
     for frame in tqdm(frames, name, unit="frame", leave=False, delay=2, disable=None):
         try:
-            verdict = classifier.judge(picture := frame.picture())
+            yield guesser.guess(frame_name(name, frame.time), frame.picture())
         except InputError as error:
             faults[str(error)] += 1
-            continue
-        # Unfamiliar pictures are the ones that the model most needs.
-        if verdict.status not in (Status.OK, Status.UNFAMILIAR):
-            faults[verdict.status.reason] += 1
-            continue
-        yield Candidate(
-            frame_name(name, frame.time),
-            classifier.classes.texts()[verdict.probabilities.argmax()],
-            float(verdict.probabilities.max()),
-            doubt_of(verdict),
-            look_of(picture, verdict),
-            to_jpeg(picture.bgr),
-        )
     for cause, times in faults.most_common(3):
         log.warning("%s: skipped %d: %s", path, times, cause)
 
 
-def _write(folder: Path, labels: Sequence[str], chosen: Sequence[Candidate]) -> None:
-    for label in labels:
-        (folder / label).mkdir(parents=True)
-    with table_writer(folder / GUESSES, ("name", "guess", "confidence", "doubt")) as write:
+def _list_guesses(path: Path, chosen: Iterable[Candidate]) -> None:
+    with table_writer(path, ("name", "guess", "confidence", "doubt")) as write:
         for candidate in sorted(chosen, key=lambda candidate: -candidate.doubt):
-            (folder / candidate.guess / candidate.name).write_bytes(candidate.jpeg)
             write(vars(candidate))

@@ -1,5 +1,6 @@
 """Choosing the frames that are most worth labelling."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -24,6 +25,8 @@ class Candidate:
     """From 0 to 1, where the two likeliest classes tie or the picture is unfamiliar."""
     look: Array
     jpeg: bytes
+    labels: str = ""
+    """The text of a file that holds the guessed boxes or lines."""
 
 
 def doubt_of(verdict: Verdict) -> float:
@@ -31,9 +34,14 @@ def doubt_of(verdict: Verdict) -> float:
     return float(1 - first + second) if verdict.status is Status.OK else 1.0
 
 
-def look_of(picture: Picture, verdict: Verdict) -> Array:
+def doubt_among(scores: Sequence[float]) -> float:
+    """Of the three scores that are nearest to a half. One such is common in any street."""
+    return sum(sorted(1 - abs(2 * score - 1) for score in scores)[-3:]) / 3
+
+
+def look_of(picture: Picture, embedding: Array | None = None) -> Array:
     """A unit vector that is near those of like pictures. Not every network has an embedding."""
-    if (look := verdict.outputs.get("embedding")) is None:
+    if (look := embedding) is None:
         pixels = cv2.resize(picture.bgr, THUMBNAIL, interpolation=cv2.INTER_AREA)
         look = pixels - pixels.mean()
     return np.asarray(look.ravel() / max(float(np.linalg.norm(look)), 1e-12), float)

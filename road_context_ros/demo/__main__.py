@@ -1,6 +1,7 @@
 """Replay a recording through the real nodes, and save what they say."""
 
 import argparse
+import heapq
 import json
 import os
 import random
@@ -9,7 +10,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
@@ -24,10 +25,10 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Result
 from road_context_ros.core.staging import check_free, staged
 from road_context_ros.core.stamps import Stamp
-from road_context_ros.core.streams import CABIN
-from road_context_ros.demo.simulated import write_simulated_drive
-from road_context_ros.drawing.captions import Narrator
+from road_context_ros.core.streams import CABIN, FRONT
+from road_context_ros.demo.simulated import CAMERA_HEIGHT, write_simulated_drive
 from road_context_ros.drawing.film import film
+from road_context_ros.drawing.news import Narrator
 from road_context_ros.io.bag_writer import bag_writer
 from road_context_ros.io.recording import Recording
 from road_context_ros.io.result_messages import write_result
@@ -59,7 +60,8 @@ def main() -> int:
 
     # A domain of its own keeps the demo's /clock away from other nodes on this computer.
     os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 101)))
-    heard = _run_nodes(recording, playlist, options.speed)
+    height = options.camera_height or (CAMERA_HEIGHT if simulated else 0.0)
+    heard = _run_nodes(recording, playlist, options.speed, height)
     with staged(bag, overwrite=False) as draft, bag_writer(draft) as write:
         for clock, result in heard:
             write(result.topic, clock, write_result(result))
@@ -78,19 +80,24 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cabin", default="", metavar="INPUT", help="the cabin camera's recording")
     parser.add_argument("--topics", default="", help="a bag's topics: front=/a,cabin=/b")
     parser.add_argument("--fps", type=positive, default=FOLDER_FPS, help="an image folder's rate")
+    parser.add_argument(
+        "--camera-height", type=positive, metavar="METRES", help="default: estimated"
+    )
     parser.add_argument("--speed", type=positive, default=1.0, help="times real time")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: demo_output/<time>")
     return parser.parse_args()
 
 
-def _run_nodes(recording: Recording, playlist: Playlist, speed: float) -> Heard:
+def _run_nodes(
+    recording: Recording, playlist: Playlist, speed: float, camera_height: float
+) -> Heard:
     tasks = fed_by(recording.streams)
     heard: Heard = []
     narrator = Narrator()
 
     def hear(clock: Stamp, result: Result) -> None:
         heard.append((clock, result))
-        if line := narrator.tell(result):
+        for line in narrator.tell(result):
             print(line, flush=True)
 
     with ExitStack() as stack:
@@ -98,7 +105,10 @@ def _run_nodes(recording: Recording, playlist: Playlist, speed: float) -> Heard:
         print(
             f"Starting {', '.join(names)} in ROS domain {os.environ['ROS_DOMAIN_ID']}.", flush=True
         )
-        nodes = [stack.enter_context(_node(name, use_sim_time=True)) for name in names]
+        nodes = [
+            stack.enter_context(_node(name, use_sim_time=True, camera_height=camera_height))
+            for name in names
+        ]
         if os.environ.get("DISPLAY") and shutil.which("rviz2"):
             stack.enter_context(_node("visualizer", use_sim_time=True))
             for command in rviz_commands():
@@ -141,18 +151,23 @@ def _process(command: Sequence[str]) -> Iterator["subprocess.Popen[bytes]"]:
 
 def _annotate(recording: Recording, heard: Heard, path: Path, *, cabin: bool) -> None:
     """Draw afterwards, so that drawing takes no time from the nodes."""
-    waiting = deque(heard)
+    queues = defaultdict[str, deque[tuple[Stamp, Result]]](deque)
+    for clock, result in heard:
+        queues[result.task].append((clock, result))
     with film(path, recording.streams, cabin=cabin) as draw:
         for record in tqdm(recording.records(), "drawing", recording.count, leave=False, delay=2):
-            due = []
-            while waiting and waiting[0][0] <= record.arrival:
-                due.append(waiting.popleft()[1])
             try:
                 sample = record.sample()
             except InputError:
                 sample = None
+            # A result was heard after its frame, but belongs on it. No topic's stamp is zero.
+            own = max(sample.time, 1) if sample and sample.stream is FRONT else None
+            due = []
+            for queue in queues.values():
+                while queue and (queue[0][0] <= record.arrival or queue[0][1].stamp == own):
+                    due.append(queue.popleft()[1])
             draw(record.arrival, sample, due)
-        for clock, result in waiting:
+        for clock, result in heapq.merge(*queues.values(), key=lambda late: late[0]):
             draw(clock, None, [result])
 
 

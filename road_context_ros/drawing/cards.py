@@ -1,20 +1,21 @@
 """A caption as a translucent card. Pillow draws it once, because OpenCV's text is crude."""
 
 import math
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from road_context_ros.core.picture import Array
-from road_context_ros.drawing.captions import GREY, Caption
+from road_context_ros.drawing.captions import GREY, INK, WHITE, Caption
+from road_context_ros.drawing.tags import font
 
 WIDTH, HEIGHT, MARGIN = 225, 92, 12
-PANEL = (16, 20, 28, 215)
+ROUNDING = 10
+PANEL = (*INK, 215)
 TRACK = (66, 72, 84)
-WHITE = (236, 240, 246)
 BAR_STEPS = 25
 
 
@@ -28,26 +29,21 @@ def paste_card(canvas: Array, caption: Caption, slot: int) -> None:
         under[:] = cv2.blendLinear(bgr, under, opacity, 1 - opacity)
 
 
-@cache
-def _font(size: int) -> Any:
-    return ImageFont.load_default(size)
-
-
 @lru_cache(maxsize=256)
 def _render(caption: Caption) -> tuple[Array, Array]:
     unit = 2  # Drawn at twice the size, for smooth corners.
-    card = Image.new("RGBA", (WIDTH * unit, HEIGHT * unit), (*PANEL[:3], 0))
+    card = Image.new("RGBA", (WIDTH * unit, HEIGHT * unit), (*INK, 0))
     pen = ImageDraw.Draw(card)
 
     def box(left: float, top: float, right: float, bottom: float, round_by: int, fill: Any) -> None:
         pen.rounded_rectangle([unit * n for n in (left, top, right, bottom)], round_by * unit, fill)
 
     def text(words: str, top: float, size: float, fill: Any) -> None:
-        room = (WIDTH - 28) * unit / max(_font(round(size * unit)).getlength(words), 1)
-        font = _font(max(int(size * unit * min(room, 1)), 1))
-        pen.text((14 * unit, top * unit), words, fill, font)
+        room = (WIDTH - 28) * unit / max(font(round(size * unit)).getlength(words), 1)
+        fitted = font(max(int(size * unit * min(room, 1)), 1))
+        pen.text((14 * unit, top * unit), words, fill, fitted)
 
-    box(0, 0, WIDTH, HEIGHT, 10, PANEL)
+    box(0, 0, WIDTH, HEIGHT, ROUNDING, PANEL)
     text(caption.title.upper(), 9, 11, GREY)
     text(caption.headline, 23, 26, caption.colour)
     text(caption.detail, 55, 14, WHITE)

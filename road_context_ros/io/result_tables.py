@@ -8,10 +8,29 @@ from dataclasses import fields
 from enum import IntEnum
 from pathlib import Path
 
-from road_context_ros.core.results import Classified, Label, Result
+from road_context_ros.core.results import Classified, Label, Lane, Result, Vehicle, Vehicles
 from road_context_ros.io.result_messages import result_json
 
 FORMULA_STARTS = ("=", "+", "-", "@")
+BOX = ("box_left", "box_top", "box_right", "box_bottom")
+FLATTENED = {
+    "vehicles": (
+        "track_id",
+        *BOX,
+        "x",
+        "y",
+        "width",
+        "height",
+        "closing_speed",
+        "time_to_collision",
+    ),
+    "left": ("left_confidence",),
+    "right": ("right_confidence",),
+    "path": (),
+    "path_pixels": (),
+    "probabilities": (),
+}
+"""The columns that stand for a field that is more than one cell."""
 
 
 @contextmanager
@@ -46,16 +65,25 @@ def result_columns(kinds: Iterable[type[Result]]) -> list[str]:
         for member in fields(kind):
             if isinstance(member.type, type) and issubclass(member.type, Label):
                 columns += [f"p_{text}" for text in member.type.texts()]
-            elif member.compare and member.name != "probabilities":
-                columns.append(member.name)
+            elif member.compare:
+                columns += FLATTENED.get(member.name, [member.name])
     return list(dict.fromkeys(columns))
 
 
-def result_row(result: Result, time: float) -> dict[str, object]:
-    """The fields of `process --json`, with codes as words and a column for each probability."""
+def result_rows(result: Result, time: float) -> list[dict[str, object]]:
+    """The fields of `process --json`, flat, with codes as words. Each vehicle has a row."""
     row: dict[str, object] = result_json(result) | {"time": time}
     row |= {name: v.name.lower() for name, v in vars(result).items() if isinstance(v, IntEnum)}
     if isinstance(result, Classified):
         columns = (f"p_{text}" for text in result.label.texts())
         row.update(zip(columns, result.probabilities, strict=True))
-    return row
+    elif isinstance(result, Lane):
+        row.update(left_confidence=result.left.confidence, right_confidence=result.right.confidence)
+    elif isinstance(result, Vehicles) and result.vehicles:
+        return [row | _vehicle_cells(vehicle) for vehicle in result.vehicles]
+    return [row]
+
+
+def _vehicle_cells(vehicle: Vehicle) -> dict[str, object]:
+    places = dict(zip((*BOX, "x", "y"), (*vehicle.box, *vehicle.position[:2]), strict=True))
+    return vars(vehicle) | places | {"label": vehicle.label.text, "confidence": vehicle.score}

@@ -3,27 +3,44 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from road_context_ros.core.results import Level, NarrowingLevel, Road, RoadType
+from road_context_ros.core.results import Lane, Level, NarrowingLevel, Road, RoadType, Vehicles
 from road_context_ros.core.samples import Signal
-from road_context_ros.drawing.captions import BLUE, GREY, ORANGE, Caption, Colour
+from road_context_ros.drawing.birds_eye import FOOTPRINTS, standing
+from road_context_ros.drawing.captions import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Caption,
+    Colour,
+    incidents,
+    metres,
+    name_of,
+)
 from road_context_ros.drawing.dashboard import Dashboard
+from road_context_ros.drawing.hazards import leader
+from road_context_ros.drawing.road_view import LEAST_SPEED, colour_of, edges_of, lane_colour
 from road_context_ros.io.radar_targets import Targets
 
 ASPHALT, WHITE = (124, 130, 144), (240, 244, 250)
 LENGTH, MIDDLE = 36.0, 11.0
 LANE = 3.5
 MOST_TARGETS = 1000
+MOST_LABELS = 8
+LIFETIME = Duration(sec=2)
+"""So that nothing stays once the visualizer has gone."""
 LANES = {Road.HIGHWAY: 3, Road.MAJOR: 2, Road.CITY: 2}
 BANKS = {Level.LEVEL_2: (4.4, -1.7, 0.6), Level.LEVEL_3: (1.6, -1.5, 1.4)}
 """A sketch of the level, not a measurement: the left and right bank's y, and their height."""
 TEXT_AT = {
-    "road_type": (6, 0, 9),
-    "narrowing": (4, -8, 6),
-    "driver": (-3.5, 0, 0.6),
+    "road_type": (0, 8, 1),
+    "narrowing": (0, -8, 1),
+    "lane": (-4.5, 5, 0.6),
+    "driver": (-4.5, -5, 0.6),
     "passage": (4, 8, 6),
 }
 
@@ -32,6 +49,16 @@ def scene(dashboard: Dashboard, targets: Targets | None, frame: str) -> MarkerAr
     captions = dashboard.captions(TEXT_AT)
     parts = {"road": list(_road(dashboard, captions)), "gate": list(_gate(dashboard, captions))}
     parts |= {task: [_text(caption, TEXT_AT[task])] for task, caption in captions.items()}
+    traffic, lane = dashboard.newest(Vehicles), dashboard.newest(Lane)
+    if traffic:
+        parts["vehicles"], parts["vehicle_labels"] = _vehicles(traffic, lane)
+    if lane and lane.valid:
+        parts["lane_edges"] = [
+            _line(edge.points, 0.2, lane_colour(lane, side))
+            for side, edge in edges_of(lane).items()
+        ]
+        parts["steering"] = [_line(lane.path, 0.15, WHITE)]
+        parts["lane"] = [_text(said, TEXT_AT["lane"]) for said in incidents(lane)] or parts["lane"]
     if targets and len(targets.x):
         parts["radar"] = [_radar(targets)]
     markers = [Marker(action=Marker.DELETEALL)]
@@ -40,17 +67,18 @@ def scene(dashboard: Dashboard, targets: Targets | None, frame: str) -> MarkerAr
             marker.ns, marker.id = name, index
         markers += group
     for marker in markers:
-        marker.header.frame_id, marker.frame_locked = frame, True
+        marker.header.frame_id, marker.frame_locked, marker.lifetime = frame, True, LIFETIME
     return MarkerArray(markers=markers)
 
 
 def _road(dashboard: Dashboard, captions: dict[str, Caption]) -> Iterator[Any]:
     road, snow = dashboard.results.get("road_type"), dashboard.results.get("narrowing")
-    if captions.keys() - {"passage"}:
+    if dashboard.results.keys() - {"passage"}:
         body = captions["driver"].colour if "driver" in captions else WHITE
         yield _box((0.8, 0, 0.55), (4.2, 1.8, 0.7), body)
         yield _box((0.5, 0, 1.15), (2.2, 1.6, 0.5), ASPHALT)
-    if isinstance(road, RoadType):
+    # A sketch of the road would contradict the lane that was measured.
+    if isinstance(road, RoadType) and "lane" not in captions:
         lanes = LANES.get(road.road_type, 1)
         yield _box((MIDDLE, LANE * (lanes - 1) / 2, -0.05), (LENGTH, LANE * lanes, 0.1), ASPHALT)
         for edge in (-0.5, lanes - 0.5):
@@ -62,6 +90,31 @@ def _road(dashboard: Dashboard, captions: dict[str, Caption]) -> Iterator[Any]:
         left, right, height = BANKS[snow.level]
         for y in (left + 1, right - 1):
             yield _box((MIDDLE, y, height / 2), (LENGTH, 2, height), WHITE)
+
+
+def _vehicles(traffic: Vehicles, lane: Lane | None) -> tuple[list[Any], list[Any]]:
+    """A box for each, and a label for the nearest."""
+    boxes, labels, ahead = [], [], leader(traffic, lane)
+    for vehicle in sorted(standing(traffic), key=lambda vehicle: vehicle.position.x):
+        (x, y, _), (length, width) = vehicle.position, FOOTPRINTS[vehicle.object_class]
+        height, colour = vehicle.height, colour_of(vehicle, ahead)
+        boxes.append(_box((x + length / 2, y, height / 2), (length, width, height), colour))
+        boxes[-1].color.a = 0.7
+        if vehicle is ahead or len(labels) < MOST_LABELS:
+            words = f"{name_of(vehicle)}, {metres(x, traffic)}"
+            if abs(speed := vehicle.closing_speed) > LEAST_SPEED:
+                words += f"\n{'closing' if speed > 0 else 'leaving'} {abs(speed):.0f} m/s"
+            # Far labels are larger, to stay legible from behind the vehicle.
+            size = 0.7 + x / 50
+            labels.append(_words(words, (x + length, y, height + 1.5 * size), colour, size))
+    return boxes, labels
+
+
+def _line(places: Sequence[Sequence[float]], width: float, colour: Colour) -> Any:
+    marker = _box((0, 0, 0.05), (width, 0, 0), colour)
+    marker.type = Marker.LINE_STRIP
+    marker.points = [Point(x=x, y=y) for x, y, _ in places]
+    return marker
 
 
 def _gate(dashboard: Dashboard, captions: dict[str, Caption]) -> Iterator[Any]:
@@ -96,8 +149,12 @@ def _box(centre: Sequence[float], size: Sequence[float], colour: Colour) -> Any:
 
 
 def _text(caption: Caption, at: Sequence[float]) -> Any:
+    detail = caption.detail.replace(", ", "\n")
+    return _words(f"{caption.title}: {caption.headline}\n{detail}", at, caption.colour, 0.6)
+
+
+def _words(text: str, at: Sequence[float], colour: Colour, size: float) -> Any:
     # RViz takes the height of text from z, and the width of a space from x.
-    marker = _box(at, (0.3, 0, 0.8), caption.colour)
-    marker.type = Marker.TEXT_VIEW_FACING
-    marker.text = f"{caption.title}: {caption.headline}\n{caption.detail}"
+    marker = _box(at, (0.4 * size, 0, size), colour)
+    marker.type, marker.text = Marker.TEXT_VIEW_FACING, text
     return marker

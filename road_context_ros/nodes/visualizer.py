@@ -1,13 +1,17 @@
 """The node that draws markers and overlays, and only for those who look."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 from road_context_ros.catalogue import TASKS, find_task
 from road_context_ros.core.mounting import Mounting
+from road_context_ros.core.picture import Picture
+from road_context_ros.core.results import Lane, Result, Vehicles
 from road_context_ros.core.samples import Frame, Sample, Scan
 from road_context_ros.core.streams import CABIN, FRONT, GATE, IMAGE, PICTURES, RADAR, Stream
-from road_context_ros.drawing.dashboard import Dashboard
+from road_context_ros.drawing.dashboard import Dashboard, fitted
+from road_context_ros.drawing.pairing import Pairing
 from road_context_ros.io.image_messages import image_message
 from road_context_ros.io.radar_targets import RadarOptions, Targets, read_targets
 from road_context_ros.io.wire import Wire, header_message
@@ -30,6 +34,7 @@ class Visualizer(ManagedNode[VisualizerOptions]):
         wanted = {"base_frame": Mounting.declarations()["base_frame"]}
         self._base_frame = declare(self, wanted, read_only=True)["base_frame"]
         self._dashboard = Dashboard()
+        self._pairing = Pairing()
         self._targets: Targets | None = None
         self._outputs: dict[Stream, Any] = {}
         """Each publisher, by the input that it needs."""
@@ -48,10 +53,7 @@ class Visualizer(ManagedNode[VisualizerOptions]):
             self.destroy_publisher(self._outputs.popitem()[1])
 
     def connect(self) -> None:
-        self._results = [
-            follow_results(self, find_task(name).result, lambda r: self._dashboard.take(None, [r]))
-            for name in TASKS
-        ]
+        self._results = [follow_results(self, find_task(t).result, self._hear) for t in TASKS]
 
     def disconnect(self) -> None:
         self._listen_to(set())
@@ -65,9 +67,11 @@ class Visualizer(ManagedNode[VisualizerOptions]):
         if CABIN in needed and self.options.activation:
             needed.add(ACTIVATION)
         self._listen_to(needed)
+        self._draw_front()
         if GATE in needed:
             if time.monotonic() - (self._watches[RADAR].input.last_heard or 0) > TARGETS_LAST:
                 self._targets = None
+            self._dashboard.replace_measured(self._pairing.newest(self._now()).values())
             markers = scene(self._dashboard, self._targets, self._base_frame)
             self._outputs[GATE].publish(markers)
 
@@ -84,13 +88,38 @@ class Visualizer(ManagedNode[VisualizerOptions]):
             transport = "raw" if stream is ACTIVATION else self.options.transport
             self._watches[stream] = InputWatch(Input(self, stream, transport, self._take))
 
+    def _now(self) -> int:
+        return int(self.get_clock().now().nanoseconds)
+
+    def _hear(self, result: Result) -> None:
+        if isinstance(result, Lane | Vehicles):
+            self._pairing.add_result(result, self._now())
+            self._draw_front()
+        else:
+            self._dashboard.take(None, [result])
+
     def _take(self, sample: Sample) -> None:
+        if isinstance(sample, Frame) and sample.stream is FRONT:
+            small = Picture.of(fitted(sample.picture))  # A second of 4K frames is a gigabyte.
+            self._pairing.add_frame(replace(sample, picture=small), self._now())
+            self._draw_front()
+            return
         self._dashboard.take(sample)
         if isinstance(sample, Scan):
             self._targets = read_targets(sample.columns, self._radar_options)
         elif isinstance(sample, Frame) and sample.stream is ACTIVATION:
             self._dashboard.activation = sample.picture.bgr[..., 0].copy()
         elif isinstance(sample, Frame):
-            header = header_message(sample.time, sample.frame_id)
-            overlay = image_message(header, self._dashboard.overlay(sample.stream))
-            self._outputs[sample.stream].publish(bytes(Wire.of(overlay).data))
+            self._publish_overlay(sample)
+
+    def _draw_front(self) -> None:
+        if released := self._pairing.release(self._now()):
+            frame, results = released
+            self._dashboard.take(frame)
+            self._dashboard.replace_measured(results)
+            self._publish_overlay(frame)
+
+    def _publish_overlay(self, frame: Frame) -> None:
+        header = header_message(frame.time, frame.frame_id)
+        overlay = image_message(header, self._dashboard.overlay(frame.stream))
+        self._outputs[frame.stream].publish(bytes(Wire.of(overlay).data))

@@ -9,16 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from road_context_ros.catalogue import find_task
-from road_context_ros.core.results import Classified, Passage, Result
+from road_context_ros.core.picture import Picture
+from road_context_ros.core.results import Classified, Lane, Passage, Result, Vehicles
 from road_context_ros.core.samples import Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.status import Status
-from road_context_ros.core.streams import CABIN, Stream
+from road_context_ros.core.streams import CABIN, FRONT, Stream
 from road_context_ros.drawing.captions import TITLES, Caption, caption
+from road_context_ros.drawing.dashboard import Dashboard
+from road_context_ros.drawing.news import News
 from road_context_ros.io.cadence import Cadence
 from road_context_ros.report.key_frames import KeyFrames
-from road_context_ros.report.page import write_page
-from road_context_ros.report.timeline import State, Timeline, headline
+from road_context_ros.report.page import THUMBNAIL_SIDE, write_page
+from road_context_ros.report.timeline import State, Timeline, headline, state_of
 
 MOST_EVENTS = 500
 MOST_TICKS = 10
@@ -44,7 +47,10 @@ class Drive:
         self.event_count = 0
         self.hides_cabin = False
         self._show_cabin = show_cabin
-        self._told: dict[str, tuple[str, str]] = {}
+        self._news = News()
+        self._dashboard = Dashboard()
+        self._incidents: list[State] = []
+        """Those that began in this step."""
         self._states: dict[str, State] = {}
         self._unfamiliar: set[str] = set()
         self._lane_lag: Stamp = 0
@@ -53,6 +59,8 @@ class Drive:
         self.origin = clock if self.origin is None else self.origin
         self.duration = max(self.duration, seconds(clock - self.origin))
         self.results += len(results)
+        self._dashboard.take(sample, results)
+        self._incidents = []
         if sample:
             self.inputs[sample.stream].add(clock)
             if sample.stream in find_task(Passage.task).streams and sample.stamp is not None:
@@ -66,6 +74,8 @@ class Drive:
                 self._note(end, _passage_caption(result))
             elif isinstance(result, Classified):
                 self._take_state(result)
+            elif isinstance(result, Lane | Vehicles):
+                self._take_measured(result)
         if isinstance(sample, Frame):
             self._take_picture(sample)
 
@@ -76,10 +86,17 @@ class Drive:
             self._unfamiliar.add(result.task)
         elif result.status is Status.OK:
             self._unfamiliar.discard(result.task)
-        said = caption(result)
-        if self._told.get(result.task) != (said.headline, said.detail):
-            self._told[result.task] = (said.headline, said.detail)
+        if said := self._news.state(result):
             self._note(self.duration, said)
+
+    def _take_measured(self, result: Lane | Vehicles) -> None:
+        news = self._news
+        news.state(result)
+        track = self.timeline.add_measured(self.duration, result, news.lane, news.told[result.task])
+        for said in news.incidents(result):
+            self._note(self.duration, said)
+            self._incidents.append(state_of(said))
+            track.mark(self.duration, state_of(said))
 
     def _take_picture(self, frame: Frame) -> None:
         # A front picture that is no road may be the cabin camera on the wrong input.
@@ -88,7 +105,10 @@ class Drive:
             self.hides_cabin = True
             return
         states = [s for task, s in self._states.items() if frame.stream in find_task(task).streams]
-        self.key_frames[frame.stream].offer(self.duration, frame.picture, states)
+        picture = frame.picture
+        if frame.stream is FRONT:  # It is drawn only if it is kept.
+            picture = Picture(lambda: self._dashboard.road(THUMBNAIL_SIDE))
+        self.key_frames[frame.stream].offer(self.duration, picture, [*states, *self._incidents])
 
     def _note(self, moment: float, said: Caption) -> None:
         self.event_count += 1

@@ -6,11 +6,31 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from road_context_ros.core.results import Activity, Classified, DriverState, Passage, RoadType
+from road_context_ros.core.results import (
+    Activity,
+    Classified,
+    DriverState,
+    Lane,
+    Passage,
+    RoadType,
+    Vehicles,
+)
 from road_context_ros.core.stamps import seconds
-from road_context_ros.drawing.captions import ALERT_COLOURS, BLUE, GREEN, Colour, caption
+from road_context_ros.drawing.captions import (
+    ALERT_COLOURS,
+    BLUE,
+    GREEN,
+    GREY,
+    UNKNOWN,
+    Caption,
+    Colour,
+    caption,
+)
+from road_context_ros.drawing.hazards import leader
+from road_context_ros.report.charts import Chart
 
 MOST_POINTS = 600
+MOST_MARKS = 500
 QUIET = (124, 134, 150)
 SLOW, FAST = (70, 130, 150), (130, 230, 240)
 FASTEST = 33.0
@@ -46,6 +66,9 @@ class Track:
     spans: list[Span] = field(default_factory=list)
     confidences: list[tuple[float, float]] = field(default_factory=list)
     """Times and confidences, thinned to what a page can show."""
+    marks: list[Span] = field(default_factory=list)
+    """The incidents, which are too brief to be spans."""
+    charts: dict[str, Chart] = field(default_factory=dict)
     counted: bool = False
     """Its spans are things to count, not a state that lasts until the next."""
     _spacing: float = 0.0
@@ -64,6 +87,15 @@ class Track:
             del points[1::2]
             self._spacing = (time - points[0][0]) / len(points)
 
+    def mark(self, time: float, state: State) -> None:
+        if len(self.marks) < MOST_MARKS:
+            self.marks.append(Span(state, time, time))
+
+    def chart(self, title: str, unit: str, least_top: float, *, signed: bool) -> Chart:
+        if title not in self.charts:
+            self.charts[title] = Chart(unit, least_top, signed=signed)
+        return self.charts[title]
+
     def totals(self) -> list[tuple[State, float]]:
         """The seconds spent in each state, longest first."""
         totals = defaultdict[State, float](float)
@@ -81,6 +113,25 @@ class Timeline:
             self.tracks.setdefault(title, Track()).hold(time, state)
         self.tracks[caption(result).title].plot(time, result.confidence)
 
+    def add_measured(
+        self, time: float, result: Lane | Vehicles, lane: Lane | None, said: Caption
+    ) -> Track:
+        """`said` is the state once it has settled."""
+        track = self.tracks.setdefault(said.title, Track())
+        track.hold(time, state_of(said))
+        rough = result.approximate and result.image_width > 0
+        if isinstance(result, Lane):
+            track.chart("Offset", "m", 0.5, signed=True).add(time, result.offset, rough=rough)
+            steering = math.degrees(result.steering_angle)
+            track.chart("Steering", "deg", 1, signed=True).add(time, steering, rough=rough)
+        else:
+            ahead = leader(result, lane)
+            distance = ahead.position.x if ahead else math.nan
+            track.chart("Nearest in our path", "m", 10, signed=False).add(
+                time, distance, rough=rough
+            )
+        return track
+
     def add_passage(self, end: float, passage: Passage) -> None:
         title = f"Passages, lane {passage.lane_id}" if passage.lane_id else "Passages"
         start = max(end - seconds(passage.end - passage.start), 0)
@@ -93,13 +144,19 @@ class Timeline:
                 track.spans[-1].end = end
 
 
+def state_of(said: Caption) -> State:
+    if said.headline == UNKNOWN:
+        return State(f"{said.headline}: {said.detail}", QUIET)
+    return State(said.headline, QUIET if said.colour == GREY else said.colour)
+
+
 def headline(result: Classified) -> State:
-    _, name, _, colour, _ = caption(result)
     if not result.label:
-        return State(f"{name}: {result.reason}", QUIET)
+        return State(f"{UNKNOWN}: {result.reason}", QUIET)
+    state = state_of(caption(result))
     if isinstance(result, DriverState):
-        colour = ACTIVITY_COLOURS[result.activity]
-    return State(name, colour)
+        return state._replace(colour=ACTIVITY_COLOURS[result.activity])
+    return state
 
 
 def _states(result: Classified) -> Iterator[tuple[str, State]]:

@@ -7,7 +7,10 @@ import cv2
 import pytest
 from rosbags.highlevel import AnyReader
 
+from road_context_ros.catalogue import FRONT_TASKS
+from road_context_ros.core.results import Side
 from road_context_ros.core.streams import CABIN, FRONT
+from road_context_ros.demo.simulated import CAMERA_HEIGHT, calibration
 from road_context_ros.driver.simulation import render_cabin
 from road_context_ros.io.videos import open_video
 
@@ -21,12 +24,17 @@ def pictures(video):
 
 
 def test_every_output_changes_in_the_simulated_drive(cli, drive_bag):
-    lines = cli("process", drive_bag, "--json").lines
+    lines = cli("process", drive_bag, "--json", "--set", f"camera_height={CAMERA_HEIGHT}").lines
     assert story(lines, "road_type", "label")[:3] == ["highway", "major", "unknown"]
     assert story(lines, "road_type", "label")[-2:] == ["city", "unknown"]
     assert story(lines, "narrowing", "label")[:4] == ["1", "2", "3", "unknown"]
     assert story(lines, "driver", "alert")[:5] == [0, 1, 2, 3, 0]
     assert story(lines, "passage", "sequence")[:3] == [1, 2, 3]
+    assert story(lines, "lane", "lane_change")[:3] == [Side.NONE, Side.RIGHT, Side.NONE]
+    assert Side.LEFT in story(lines, "lane", "departure_warning")
+    seen = [line for line in lines if line["task"] == "vehicles" and line["vehicles"]]
+    assert not any(line["approximate"] for line in seen)
+    assert any((car["time_to_collision"] or 9) < 3 for line in seen for car in line["vehicles"])
 
 
 def test_the_output_bag_stands_alone_and_holds_no_picture(cli, drive_bag, tmp_path):
@@ -38,6 +46,15 @@ def test_the_output_bag_stands_alone_and_holds_no_picture(cli, drive_bag, tmp_pa
         stored = [reader.deserialize(data, link.msgtype) for link, _, data in reader.messages()]
     activities = [message.activity for message in stored if hasattr(message, "activity")]
     assert activities == [line["activity"] for line in lines if line["task"] == "driver"]
+
+
+def test_the_output_bag_keeps_the_camera_info(cli, camera_bag, road, tmp_path):
+    inputs = [("zed/camera_info", 0, calibration((640, 360))), ("zed/image", 0.1, road())]
+    cli("process", camera_bag("in", inputs), "--tasks", "vehicles,lane", "--out", tmp_path / "out")
+    with AnyReader([tmp_path / "out"]) as reader:
+        info, traffic, lane = (reader.deserialize(d, c.msgtype) for c, _, d in reader.messages())
+        assert "/camera/front/camera_info" in reader.topics
+    assert (info.k[0], traffic.image_width, lane.valid) == (512, 640, True)
 
 
 def test_the_video_has_every_frame_with_cards_on_it(cli, highway_video, tmp_path):
@@ -73,7 +90,7 @@ def test_one_bad_input_does_not_stop_the_rest(cli, highway_video, tmp_path):
     outcome = cli("process", tmp_path / "gone.mp4", highway_video, "--json")
     assert outcome.code == 1
     assert f"road-context: {tmp_path / 'gone.mp4'}: No such file or directory\n" in outcome.err
-    assert len(outcome.lines) == 20
+    assert [sum(line["task"] == t for line in outcome.lines) for t in FRONT_TASKS[2:]] == [20, 20]
 
 
 def test_nothing_usable_is_a_failure_and_leaves_no_output(cli, tmp_path):
@@ -91,11 +108,12 @@ def test_an_input_is_never_overwritten(cli, highway_video, tmp_path):
 def test_parameters_come_from_a_file_and_flags_win(cli, highway_video, tmp_path):
     (tmp_path / "p.yaml").write_text(
         "front_camera:\n ros__parameters:\n  use_sim_time: true\n"
-        "  road_type: {rate: 1, highway_speed: 9}"
+        "  base_frame: chassis\n  road_type: {rate: 1, highway_speed: 9}"
     )
     flags = ("--params-file", tmp_path / "p.yaml", "--set", "road_type.highway_speed=25")
-    lines = cli("process", highway_video, "--tasks", "road_type", "--json", *flags).lines
-    assert [line["advised_speed"] for line in lines] == [25, 25]
+    lines = cli("process", highway_video, "--tasks", "road_type,lane", "--json", *flags).lines
+    assert [line["advised_speed"] for line in lines if "advised_speed" in line] == [25, 25]
+    assert lines[-1]["frame_id"] == "chassis"
 
 
 @pytest.mark.parametrize(
@@ -117,7 +135,8 @@ def test_a_bad_option_gets_one_line(cli, highway_video, flags, cause):
 def test_running_imports_neither_ros_nor_a_training_library(drive_bag):
     program = (
         "import sys; from road_context_ros.cli.main import main\n"
-        "assert main(['process', sys.argv[1], '--set', 'driver.rate=1']) == 0\n"
+        "slow = [f'--set={task}.rate=1' for task in ('vehicles', 'lane', 'driver')]\n"
+        "assert main(['process', sys.argv[1], *slow]) == 0\n"
         "print('loaded', *{'rclpy', 'torch', 'sklearn', 'scipy', 'onnx'} & set(sys.modules))"
     )
     out = subprocess.check_output([sys.executable, "-c", program, drive_bag], text=True)

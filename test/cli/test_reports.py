@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 
 import cv2
 import numpy as np
@@ -7,9 +8,12 @@ import pytest
 
 from road_context_ros.core.metrics import calibration_bins
 from road_context_ros.core.picture import Picture
-from road_context_ros.core.results import Level, Road
+from road_context_ros.core.results import Lane, Level, Road, Side, Vehicles
 from road_context_ros.driver.simulation import render_cabin
+from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
 from road_context_ros.passage.logs import simulate_log
+from road_context_ros.report.charts import MOST_BINS, Chart
+from road_context_ros.report.drive import drive_report
 from road_context_ros.report.key_frames import MOST_KEPT, KeyFrames
 from road_context_ros.report.timeline import MOST_POINTS, State, Track
 
@@ -48,6 +52,35 @@ def test_a_lanes_pages_show_every_passage(cli, page, tmp_path):
     (tmp_path / "list.csv").write_text("path\nlane.csv")
     outcome = cli("evaluate", "passage", tmp_path / "list.csv", "--report", tmp_path / "e.html")
     assert f"{json.loads(outcome.out)['pq']:.1%}pass quality" in page(tmp_path / "e.html").text
+
+
+def test_a_drives_page_has_its_charts_and_each_incident_once(made, page, tmp_path):
+    with drive_report(tmp_path / "r.html", "drive", {}, list, show_cabin=False) as take:
+        for tenth in range(100):
+            time = tenth / 10
+            car = made.car(30, closing=12 if 20 <= tenth < 30 and tenth % 3 else 0)
+            leaving = Side.LEFT if 50 <= tenth < 55 else Side.NONE
+            lane = made.lane(time, offset=time / 12, departure_warning=leaving)
+            take(tenth * 10**8, None, [made.traffic(car, time=time), lane])
+    report = page(tmp_path / "r.html")
+    assert report.values("aria-label") == ["Nearest in our path", "Offset", "Steering"]
+    assert report.values("title") == [
+        "Following, 0:00.0 to 0:09.9",
+        "Closing fast, 0:02.0",
+        "In lane, 0:00.0 to 0:09.9",
+        "Lane departure left, 0:05.0",
+    ]
+    assert "car #1 at ~30 m, 2.5 s to collision" in report.text
+    assert "~1 m left" in report.text
+
+
+def test_a_chart_of_hours_stays_small_and_keeps_a_swerve_and_a_gap():
+    chart = Chart("m", 0.5, signed=True)
+    for second in range(36_000):
+        chart.add(second, -1.9 if second == 777 else math.nan if 9000 < second < 9999 else 0.1)
+    assert MOST_BINS / 2 <= len(chart.bins) <= MOST_BINS
+    assert (chart.top, min(each.low for each in chart.bins)) == (2, -1.9)
+    assert chart.outline(36_000).count("M") == 2
 
 
 def test_a_long_drive_keeps_few_pictures_and_points_but_its_rare_moment():
@@ -90,10 +123,29 @@ def test_calibration_compares_confidence_with_the_share_right():
 
 def test_the_table_has_the_results_and_no_formula(cli, camera_bag, road, tmp_path):
     bag = camera_bag("bag", [(FRONT, 0, road()), (FRONT, 0.4, 0 * road())], frame_id="=1+1")
-    lines = cli("process", bag, "--json", "--csv", tmp_path / "r.csv").lines
+    tasks = ("--tasks", "road_type,narrowing")
+    lines = cli("process", bag, *tasks, "--json", "--csv", tmp_path / "r.csv").lines
     with (tmp_path / "r.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [(r["task"], r["label"]) for r in rows] == [(r["task"], r["label"]) for r in lines]
     assert float(rows[0]["p_city"]) == pytest.approx(lines[0]["probabilities"][2], abs=1e-6)
     last = [rows[-1][column] for column in ("time", "status", "confidence", "frame_id")]
     assert last == ["0.4", "dark", "", "'=1+1"]
+
+
+def test_the_table_has_a_row_for_each_vehicle_and_for_an_empty_road(made, tmp_path):
+    crowd = made.traffic(made.car(12, closing=4, number=7), made.car(30, 3.5, number=8))
+    with table_writer(tmp_path / "r.csv", result_columns([Vehicles, Lane])) as write:
+        for result in (crowd, made.traffic(), made.lane(offset=0.25, lane_change=Side.LEFT)):
+            for row in result_rows(result, 0.0):
+                write(row)
+    with (tmp_path / "r.csv").open(encoding="utf-8-sig") as file:
+        *traffic, lane = csv.DictReader(file)
+    columns = ("label", "track_id", "x", "y", "box_bottom", "time_to_collision", "status")
+    assert [[row[column] for column in columns] for row in traffic] == [
+        ["car", "7", "12", "0.0", "369.6", "3.0", "ok"],
+        ["car", "8", "30", "3.5", "315.84", "", "ok"],
+        ["", "", "", "", "", "", "ok"],
+    ]
+    assert (lane["offset"], lane["lane_change"], lane["left_confidence"]) == ("0.25", "left", "0.5")
+    assert not any("{" in cell for cell in lane.values())

@@ -3,13 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from road_context_ros.cli.selection import Candidate, Selection, look_of
-from road_context_ros.core.classifier import Verdict
+from road_context_ros.cli.selection import Candidate, Selection, doubt_among, look_of
 from road_context_ros.core.picture import Picture
-from road_context_ros.core.results import Road
-from road_context_ros.core.status import Status
+from road_context_ros.core.results import ObjectClass, Road
 from road_context_ros.driver.simulation import render_cabin
 from road_context_ros.io.manifests import read_manifest
+from road_context_ros.io.scenes import read_scenes
+from road_context_ros.scenery.road import Scene, stage_road
+from road_context_ros.vision.detector import overlaps
 
 TOPIC = "camera/compressed"
 
@@ -36,9 +37,8 @@ def test_a_frame_is_not_picked_twice_to_make_up_the_count():
 
 
 def test_pixels_tell_scenes_apart_where_a_model_has_no_embedding(road):
-    verdict = Verdict(Status.OK, np.ones(3) / 3)
     scenes = (road(), road(travelled=2.0), road(Road.CITY))
-    first, later, city = (look_of(Picture.of(bgr), verdict) for bgr in scenes)
+    first, later, city = (look_of(Picture.of(bgr)) for bgr in scenes)
     assert first @ later > first @ city
 
 
@@ -74,8 +74,45 @@ def test_each_recording_is_a_group(cli, camera_bag, tmp_path):
     assert {e.group for e in read_manifest(tmp_path / "out", labels)} == {"ann.1", "ann.2"}
 
 
+@pytest.fixture
+def sampled_scene(cli, camera_bag, tmp_path):
+    """Samples one simulated frame, and gives it as training reads it, with its true labels."""
+
+    def sample(task):
+        stage = stage_road(Scene(Road.MAJOR), 0.0, (960, 540), gap=12.0)
+        bag = camera_bag("monday", [(TOPIC, 0, stage.pixels), (TOPIC, 1, 0 * stage.pixels)])
+        assert "the picture is black" in cli("sample", task, bag, "--out", tmp_path / "out").err
+        (scene,) = read_scenes(tmp_path / "out")
+        return scene, stage
+
+    return sample
+
+
+def test_guessed_boxes_are_labels_that_training_reads(sampled_scene):
+    scene, stage = sampled_scene("vehicles")
+    fits = overlaps(scene.boxes, np.array(stage.cars))[:, 0]
+    assert fits.max() > 0.6
+    assert scene.boxes[fits.argmax(), 5] == ObjectClass.CAR
+
+
+def test_guessed_edges_are_labels_that_training_reads(sampled_scene):
+    scene, stage = sampled_scene("lane")
+    painted = sorted(np.interp(400, *line[::-1, ::-1].T) for line in stage.lines)
+    guessed = sorted(np.interp(400, *line[line[:, 1].argsort(), ::-1].T) for line in scene.lanes)
+    assert guessed == pytest.approx(painted[1:], abs=20)
+
+
+def test_a_frame_with_borderline_boxes_is_more_doubtful_than_a_clear_or_empty_one():
+    assert doubt_among([0.5, 0.4, 0.9]) > doubt_among([0.95] * 9 + [0.06]) > doubt_among([]) == 0
+
+
 @pytest.mark.parametrize(
-    ("task", "cause"), [("road_type", "no frame is usable"), ("passage", "not classify pictures")]
+    ("task", "cause"),
+    [
+        ("road_type", "no frame is usable"),
+        ("lane", "no frame is usable"),
+        ("passage", "not classify pictures"),
+    ],
 )
 def test_nothing_to_pick_leaves_no_folder(cli, camera_bag, road, tmp_path, task, cause):
     bag = camera_bag("dark", [(TOPIC, 0, 0 * road())])

@@ -3,14 +3,17 @@ from dataclasses import replace
 
 import pytest
 
-from road_context_ros.catalogue import TASKS, Configuration, streams_of
+from road_context_ros.catalogue import FRONT_TASKS, TASKS, Configuration, streams_of
 from road_context_ros.core import results
 from road_context_ros.core.samples import Signal
 from road_context_ros.core.status import Status
+from road_context_ros.demo.simulated import calibration
 from road_context_ros.io.result_messages import read_result, result_json, write_result
+from road_context_ros.io.sample_messages import read_sample, write_sample
 from road_context_ros.io.sources import ReadOptions, open_recording
 from road_context_ros.io.wire import DEFINITIONS
 from road_context_ros.pipeline import Pipeline
+from road_context_ros.vision.lens import Lens
 
 STATUS = {"STATUS_": Status}
 CONSTANTS = {
@@ -22,6 +25,9 @@ CONSTANTS = {
         "CAUSE_": results.AlertCause,
         **STATUS,
     },
+    "Vehicles": STATUS,
+    "Vehicle": {"": results.ObjectClass},
+    "Lane": {"SIDE_": results.Side, **STATUS},
     "GateSignals": {"": Signal},
 }
 
@@ -34,13 +40,19 @@ def test_message_constants_equal_the_enums(name):
     assert stated == {prefix + item.name: item.value for prefix, kind in enums for item in kind}
 
 
-def test_results_survive_the_wire(drive_bag):
+def test_results_survive_the_wire(drive_bag, leaves):
     recording = open_recording(drive_bag, ReadOptions(wanted=streams_of(TASKS)))
-    slow = Configuration({f"{task}.rate": 1 for task in ("road_type", "narrowing", "driver")})
+    slow = Configuration({f"{task}.rate": 1 for task in (*FRONT_TASKS, "driver")})
     found = [r for *_, some in Pipeline(TASKS, slow).replay(recording) for r in some]
     assert {result.task for result in found} == set(TASKS)
     for result in found:
         result = replace(result, frame_id="caméra")
         again = result_json(read_result(type(result), write_result(result).data))
-        for name, value in result_json(result).items():
-            assert again[name] == pytest.approx(value, abs=1e-5), name
+        assert leaves(again) == pytest.approx(leaves(result_json(result)), rel=1e-6, abs=1e-5)
+
+
+def test_a_camera_info_that_we_build_reads_back():
+    ours = replace(calibration((640, 360)), window=(8, 4, 600, 300), distortion=(0.1, 0, 0, 0, 0))
+    again = read_sample(ours.stream, write_sample(ours))
+    assert Lens.of(again) == Lens.of(ours)
+    assert again.projection.tolist() == ours.projection.tolist()

@@ -9,10 +9,16 @@ import pytest
 
 from road_context_ros.core.model import SHIPPED
 from road_context_ros.core.results import Road
+from road_context_ros.demo.simulated import CAMERA_HEIGHT, calibration
+from road_context_ros.drawing.captions import BLUE
 from road_context_ros.driver.simulation import render_cabin
 from road_context_ros.io.radar_messages import cloud_message
-from road_context_ros.io.wire import Wire, header_message
+from road_context_ros.io.result_messages import write_result
+from road_context_ros.io.sample_messages import write_sample
+from road_context_ros.io.wire import Wire, header_message, stamp_of
 from road_context_ros.scenery.radar import simulate_scan
+from road_context_ros.scenery.road import Scene, stage_road
+from road_context_ros.scenery.stage import Pose
 
 msg = pytest.importorskip(
     "road_context_ros.msg", reason="the package is not built; use scripts/test"
@@ -23,7 +29,7 @@ from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
-from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
@@ -45,6 +51,7 @@ class Camera:
         image = next(self.images)
         image.header.stamp, image.header.frame_id = self.node.get_clock().now().to_msg(), "lens"
         self.publisher.publish(image)
+        return image.header.stamp
 
 
 @pytest.fixture
@@ -74,6 +81,48 @@ def test_a_camera_that_is_late_stops_and_returns_with_another_qos(bench, highway
     bench.wait(says(results, road_type=msg.RoadType.HIGHWAY), camera.send)
     healthy = bench.wait(lambda: find("front input: OK"), camera.send)
     assert {"rate (Hz)", "dropped"} <= {pair.key for pair in healthy.values}
+
+
+@pytest.fixture
+def following(bench):
+    """A camera 0.4 m left of its lane's centre and 15 m behind a car."""
+    scene, pose = Scene(Road.HIGHWAY), Pose(offset=0.4)
+    return Camera(bench, [stage_road(scene, n, (640, 360), pose, 15).pixels for n in range(12)])
+
+
+def test_a_camera_info_published_once_before_the_node_gives_metres_for_good(bench, following):
+    find, results = bench.diagnostics(), bench.collect(msg.Lane, "road_context/lane")
+    once = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    info = bench.node.create_publisher(CameraInfo, "camera/front/camera_info", once)
+    info.publish(bytes(write_sample(calibration((640, 360))).data))
+    bench.start("lane")
+    bench.wait(lambda: find("camera_info input: OK"), following.send)
+    bench.wait(says(results, valid=True, approximate=True), following.send)
+
+    height = [Parameter("camera_height", value=CAMERA_HEIGHT).to_parameter_msg()]
+    assert bench.call(SetParameters, "lane/set_parameters", parameters=height).results[0].successful
+    bench.wait(says(results, valid=True, approximate=False), following.send)
+    assert (results[-1].offset, results[-1].width) == pytest.approx((0.4, 3.6), abs=0.25)
+    assert results[-1].header.frame_id == "base_link"
+
+
+def test_a_drivers_camera_info_with_each_frame_gives_the_distance(bench, following):
+    results = bench.collect(msg.Vehicles, "road_context/vehicles")
+    info = bench.node.create_publisher(
+        CameraInfo, "camera/front/camera_info", qos_profile_sensor_data
+    )
+    bench.start("vehicles", {"camera_height": CAMERA_HEIGHT, "camera_x": 2.0})
+
+    def send():
+        info.publish(bytes(write_sample(calibration((640, 360))).data))
+        following.send()
+
+    bench.wait(lambda: sum(not result.approximate for result in results) > 5, send)
+    ahead = min(results[-1].vehicles, key=lambda vehicle: abs(vehicle.position.y))
+    assert (ahead.position.x, ahead.position.y) == (
+        pytest.approx(17, abs=2),
+        pytest.approx(-0.4, abs=0.3),
+    )
 
 
 def test_a_malformed_image_is_counted_and_the_node_lives(bench, highway):
@@ -174,6 +223,36 @@ def test_the_visualizer_draws_only_for_a_subscriber(bench, highway):
     bench.wait(lambda: bench.node.count_subscribers("road_context/cabin/activation"))
     assert {marker.header.frame_id for marker in markers[-1].markers} == {"base_link"}
     assert [pictures[-1].width for pictures in overlays] == [960, 480]
+
+
+def test_the_overlay_waits_for_a_frames_own_boxes_and_then_lets_them_go(bench, made):
+    camera = Camera(bench, [np.zeros((540, 960, 3), np.uint8)])
+    output = bench.node.create_publisher(msg.Vehicles, "road_context/vehicles", 10)
+    overlays = bench.collect(Image, "road_context/front/overlay", 10)
+    markers = bench.collect(MarkerArray, "road_context/markers")
+    bench.start("visualizer")
+    sent = []
+
+    def send_late():
+        """Each frame's car is at another distance, and comes after the next frame."""
+        sent.append((stamp_of(camera.send()), made.car(10 + len(sent) % 7)))
+        for stamp, car in sent[-2:-1]:
+            output.publish(bytes(write_result(made.traffic(car, stamp=stamp)).data))
+
+    def lowest_blue(image):
+        blue = (np.reshape(image.data, (540, 960, 3))[:, 480] == BLUE[::-1]).all(axis=1)
+        return np.flatnonzero(blue).max(initial=0)
+
+    def boxed():
+        return any(marker.ns == "vehicles" for marker in markers[-1].markers)
+
+    bench.wait(
+        lambda: markers and boxed() and sum(map(bool, map(lowest_blue, overlays))) > 9, send_late
+    )
+    for image in list(filter(lowest_blue, overlays))[-5:]:
+        car = dict(sent)[stamp_of(image.header.stamp)]
+        assert lowest_blue(image) == pytest.approx(car.box[3], abs=2)
+    bench.wait(lambda: not (boxed() or lowest_blue(overlays[-1])), camera.send)
 
 
 def test_radar_alone_answers_and_shows_in_rviz(bench):

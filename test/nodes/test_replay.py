@@ -8,13 +8,14 @@ import sys
 
 import pytest
 
-from road_context_ros.catalogue import TASKS, find_task
+from road_context_ros.catalogue import FRONT_TASKS, TASKS, find_task
+from road_context_ros.demo.simulated import CAMERA_HEIGHT
 from road_context_ros.io.bags import Bag
 from road_context_ros.io.result_messages import result_json
 from road_context_ros.passage.logs import simulate_log
 
 # With deep queues and patience, the nodes keep up however busy this computer is.
-PATIENT = {f"{task}.stale_after": 60 for task in ("road_type", "narrowing", "driver")}
+PATIENT = {f"{task}.stale_after": 60 for task in (*FRONT_TASKS, "driver")}
 
 
 def follow(bench, tasks):
@@ -26,34 +27,41 @@ def follow(bench, tasks):
     return heard
 
 
-def assert_same(live, offline, tasks):
-    for task in tasks:
-        pairs = zip(
-            *([line for line in side if line["task"] == task] for side in (live, offline)),
-            strict=True,
-        )
-        for ours, theirs in pairs:
-            for key in ours.keys() - {"run_id", "lane_id"}:
-                assert ours[key] == pytest.approx(theirs[key], abs=1e-4), (key, ours)
+@pytest.fixture
+def assert_same(leaves):
+    def compare(live, offline, tasks):
+        for task in tasks:
+            sides = ([line for line in side if line["task"] == task] for side in (live, offline))
+            for ours, theirs in zip(*sides, strict=True):
+                keys = ours.keys() - {"run_id", "lane_id"}
+                heard, expected = (leaves({k: line[k] for k in keys}) for line in (ours, theirs))
+                # Messages hold float32, so a time to collision of hours is not right to 1e-4.
+                assert heard == {
+                    key: pytest.approx(value, abs=1e-4, rel=1e-6 if "time_to" in key else 0)
+                    for key, value in expected.items()
+                }
+
+    return compare
 
 
-def test_a_bag_gives_the_same_live_as_offline(bench, cli, drive_bag):
-    offline = cli(
-        "process", drive_bag, "--json", *(f"--set={n}={v}" for n, v in PATIENT.items())
-    ).lines
+def test_a_bag_gives_the_same_live_as_offline(bench, cli, drive_bag, assert_same):
+    chosen = PATIENT | {"camera_height": CAMERA_HEIGHT}
+    settings = (f"--set={name}={value}" for name, value in chosen.items())
+    offline = cli("process", drive_bag, "--json", *settings).lines
     live = follow(bench, TASKS)
     for name, camera in (("front_camera", "front"), ("driver", "cabin"), ("passage", "")):
         topic = f"{bench.namespace}/camera/{camera}/image_raw/compressed"
         depth = f"qos_overrides.{topic}.subscription.depth"
-        bench.start(name, PATIENT | {"use_sim_time": True} | ({depth: 1000} if camera else {}))
+        bench.start(name, chosen | {"use_sim_time": True} | ({depth: 1000} if camera else {}))
     bench.wait(lambda: all(bench.node.count_publishers(find_task(t).result.topic) for t in TASKS))
     player = bench.start("player", {"bag": drive_bag, "speed": 3})
     bench.wait(lambda: player.poll() == 0 and len(live) >= len(offline))
     assert {line["task"] for line in live} == set(TASKS)
+    assert not next(line for line in live if line["task"] == "lane")["approximate"]
     assert_same(live, offline, TASKS)
 
 
-def test_a_video_gives_the_same_live_as_offline(bench, cli, highway_video):
+def test_a_video_gives_the_same_live_as_offline(bench, cli, highway_video, assert_same):
     offline = cli("process", highway_video, "--json", "--tasks", "road_type").lines
     live = follow(bench, ["road_type"])
     depth = f"qos_overrides.{bench.namespace}/camera/front/image_raw.subscription.depth"
@@ -122,6 +130,14 @@ class TestLaunch:
         assert bench.wait(
             lambda: find(f"no input on {bench.namespace}/camera/cabin/image_raw/compressed")
         )
+
+    @pytest.mark.parametrize(
+        ("arguments", "topic"),
+        [((), "/zed/left/camera_info"), (("camera_info_topic:=/lens",), "/lens")],
+    )
+    def test_camera_info_is_beside_the_camera_unless_named(self, bench, launch, arguments, topic):
+        launch("vehicle.launch.py", "front_topic:=/zed/left/image", "driver:=false", *arguments)
+        assert bench.wait(lambda: bench.node.count_subscribers(topic))
 
     def test_gate_respawns_a_killed_node(self, bench, launch):
         find = bench.diagnostics()

@@ -1,0 +1,170 @@
+"""What a model makes of a frame, in a form that a user can correct."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from road_context_ros.api import open_classifier
+from road_context_ros.catalogue import Configuration
+from road_context_ros.cli.selection import Candidate, doubt_among, doubt_of, look_of
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.picture import Picture
+from road_context_ros.core.picture_quality import picture_fault
+from road_context_ros.core.results import Lane, ObjectClass, Vehicles
+from road_context_ros.core.status import Status
+from road_context_ros.io.camera_frames import to_jpeg
+from road_context_ros.lane.estimator import LaneSettings
+from road_context_ros.lane.task import open_finder
+from road_context_ros.vehicles.estimator import VehiclesSettings
+from road_context_ros.vehicles.task import open_detector
+from road_context_ros.vision.lens import Lens
+
+FRAMES_A_CLASS = 40
+SCENES = 100
+LABEL_POINTS = 6
+"""Few enough on a line to drag into place."""
+
+
+class Guesser(Protocol):
+    count: int
+    """How many frames to pick, unless the user says."""
+    advice: str
+
+    def guess(self, name: str, picture: Picture) -> Candidate:
+        """An unusable picture raises InputError."""
+
+    def write(self, folder: Path, chosen: Sequence[Candidate]) -> dict[str, int]:
+        """Give the number of pictures in each subfolder."""
+
+
+def open_guesser(task: str, configuration: Configuration) -> Guesser:
+    guessers = {Vehicles.task: BoxGuesser, Lane.task: LineGuesser}
+    if task in guessers:
+        return guessers[task](configuration)
+    return ClassGuesser(task, configuration)
+
+
+class ClassGuesser:
+    advice = "move wrong pictures to the right folder, delete unclear ones"
+
+    def __init__(self, task: str, configuration: Configuration) -> None:
+        self._classifier = open_classifier(task, configuration)
+        self._labels = self._classifier.classes.texts()
+        self.count = FRAMES_A_CLASS * len(self._labels)
+
+    def guess(self, name: str, picture: Picture) -> Candidate:
+        verdict = self._classifier.judge(picture)
+        # Unfamiliar pictures are the ones that the model most needs.
+        if verdict.status not in (Status.OK, Status.UNFAMILIAR):
+            raise InputError(verdict.status.reason)
+        return Candidate(
+            name,
+            self._labels[verdict.probabilities.argmax()],
+            float(verdict.probabilities.max()),
+            doubt_of(verdict),
+            look_of(picture, verdict.outputs.get("embedding")),
+            to_jpeg(picture.bgr),
+        )
+
+    def write(self, folder: Path, chosen: Sequence[Candidate]) -> dict[str, int]:
+        for label in self._labels:
+            (folder / label).mkdir()
+        for candidate in chosen:
+            (folder / candidate.guess / candidate.name).write_bytes(candidate.jpeg)
+        return {label: sum(c.guess == label for c in chosen) for label in self._labels}
+
+
+class BoxGuesser:
+    """Writes YOLO's format."""
+
+    count = SCENES
+    advice = "correct the boxes in a tool that opens YOLO labels, such as labelImg"
+
+    def __init__(self, configuration: Configuration) -> None:
+        settings = configuration.settings(Vehicles.task)
+        assert isinstance(settings, VehiclesSettings)
+        self._detector = open_detector(settings, configuration.runtime)
+        self._least_score = settings.min_score
+
+    def guess(self, name: str, picture: Picture) -> Candidate:
+        found = self._detector.detect(_usable(picture))
+        sure, lines = found[found[:, 4] >= self._least_score], []
+        for box in sure:
+            near, far = box[:2] / picture.size, box[2:4] / picture.size
+            shares = " ".join(f"{share:.6f}" for share in (*(near + far) / 2, *(far - near)))
+            lines.append(f"{int(box[5]) - 1} {shares}\n")
+        doubt = doubt_among(found[:, 4].tolist())
+        return _scene(name, picture, "boxes", sure[:, 4].tolist(), doubt, "".join(lines))
+
+    def write(self, folder: Path, chosen: Sequence[Candidate]) -> dict[str, int]:
+        (folder / "classes.txt").write_text("".join(f"{text}\n" for text in ObjectClass.texts()))
+        return _write_scenes(folder, chosen, ".txt")
+
+
+class LineGuesser:
+    """Writes LabelMe's format."""
+
+    count = SCENES
+    advice = "correct the lines and add those of other lanes in LabelMe"
+
+    def __init__(self, configuration: Configuration) -> None:
+        settings = configuration.settings(Lane.task)
+        assert isinstance(settings, LaneSettings)
+        self._finder = open_finder(settings, configuration.runtime)
+        self._least_confidence = settings.min_confidence
+
+    def guess(self, name: str, picture: Picture) -> Candidate:
+        self._finder.reset()
+        sight = self._finder.find(_usable(picture), Lens.guessed(picture.size), 0)
+        edges = [
+            e for e in (sight.left, sight.right) if e and e.confidence >= self._least_confidence
+        ]
+        shapes = [
+            {
+                "label": "lane",
+                "points": edge.pixels[_spread(len(edge.pixels))].round(1).tolist(),
+                "group_id": None,
+                "shape_type": "linestrip",
+                "flags": {},
+            }
+            for edge in edges
+        ]
+        labels = {
+            "version": "5.0.1",
+            "flags": {},
+            "shapes": shapes,
+            "imagePath": name,
+            "imageData": None,
+            "imageHeight": picture.size[1],
+            "imageWidth": picture.size[0],
+        }
+        scores = [edge.confidence for edge in edges]
+        return _scene(name, picture, "edges", scores, 1 - sum(scores) / 2, json.dumps(labels))
+
+    def write(self, folder: Path, chosen: Sequence[Candidate]) -> dict[str, int]:
+        return _write_scenes(folder, chosen, ".json")
+
+
+def _usable(picture: Picture) -> Picture:
+    if fault := picture_fault(picture):
+        raise InputError(fault.reason)
+    return picture
+
+
+def _spread(length: int) -> list[int]:
+    return sorted({index * (length - 1) // (LABEL_POINTS - 1) for index in range(LABEL_POINTS)})
+
+
+def _scene(
+    name: str, picture: Picture, things: str, scores: Sequence[float], doubt: float, labels: str
+) -> Candidate:
+    guess, confidence = f"{things}: {len(scores)}", min(scores, default=float("nan"))
+    return Candidate(name, guess, confidence, doubt, look_of(picture), to_jpeg(picture.bgr), labels)
+
+
+def _write_scenes(folder: Path, chosen: Sequence[Candidate], suffix: str) -> dict[str, int]:
+    for candidate in chosen:
+        (folder / candidate.name).write_bytes(candidate.jpeg)
+        (folder / candidate.name).with_suffix(suffix).write_text(candidate.labels)
+    return {"": len(chosen)}
