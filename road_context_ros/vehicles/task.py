@@ -4,45 +4,64 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from road_context_ros.core.model import Model
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.model import CARD, Model
+from road_context_ros.core.picture_quality import picture_fault
 from road_context_ros.core.results import ObjectClass, Vehicles
 from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.streams import FRONT, FRONT_INFO
 from road_context_ros.core.task import Evaluation, Json, Task, Training
 from road_context_ros.io.image_files import read_image
+from road_context_ros.io.scenes import read_scenes
 from road_context_ros.vehicles.estimator import VehiclesEstimator, VehiclesSettings
+from road_context_ros.vehicles.paper import windows
+from road_context_ros.vehicles.scoring import detect_usable, score_detector
 from road_context_ros.vision.detector import CellDetector, Detector
 from road_context_ros.vision.surveyor import default_finder
 
-METHODS: dict[str, str] = {}
+METHODS = {
+    "hog-svm": "the paper's HOG of YCbCr, PCA and SVM, in sliding windows",
+    "hog-svm-grey": "the same on the grey picture",
+    "feed-forward": "the paper's neural network on raw pixels, in sliding windows",
+}
 
 
 def open_detector(settings: VehiclesSettings, runtime: Runtime) -> Detector:
-    return CellDetector(Model.load(Vehicles.task, settings.model), runtime)
+    model = Model.load(Vehicles.task, settings.model)
+    slides = model.card.method in METHODS
+    labels = windows.LABELS if slides else list(ObjectClass.texts())
+    if model.card.labels != labels:
+        raise InputError(
+            f"{model.folder / CARD}: with the method {model.card.method!r}, "
+            f"the labels must be {', '.join(labels)}"
+        )
+    return windows.WindowDetector(model, runtime) if slides else CellDetector(model, runtime)
 
 
 def _predictor(settings: VehiclesSettings, runtime: Runtime) -> Callable[[Path], Json]:
     detector = open_detector(settings, runtime)
 
     def predict(path: Path) -> Json:
-        found = detector.detect(read_image(path))
+        picture = read_image(path)
+        found, status = detect_usable(detector, picture), picture_fault(picture)
         return {
             "boxes": found[:, :5].round(3).tolist(),
             "classes": [ObjectClass(int(kind)).text for kind in found[:, 5]],
+            "status": int(status),
+            "reason": status.reason,
         }
 
     return predict
 
 
 def _evaluate(settings: VehiclesSettings, runtime: Runtime, request: Evaluation) -> Json:
-    raise NotImplementedError
+    detector, scenes = open_detector(settings, runtime), read_scenes(request.manifest)
+    return score_detector(detector, scenes, settings.min_score, request.marker)
 
 
 def _train(request: Training) -> Json:
-    trainer = import_module(
-        f"road_context_ros.vehicles.{'paper' if request.method else 'adapting'}"
-    )
-    return dict(trainer.train(request))
+    trainer = "paper.training" if request.method else "adapting"
+    return dict(import_module(f"road_context_ros.vehicles.{trainer}").train(request))
 
 
 TASK = Task(
