@@ -30,18 +30,18 @@ ASPHALT, WHITE = (124, 130, 144), (240, 244, 250)
 LENGTH, MIDDLE = 36.0, 11.0
 LANE = 3.5
 MOST_TARGETS = 1000
-MOST_LABELS = 8
+MOST_LABELS = 6
 LIFETIME = Duration(sec=2)
 """So that nothing stays once the visualizer has gone."""
 LANES = {Road.HIGHWAY: 3, Road.MAJOR: 2, Road.CITY: 2}
 BANKS = {Level.LEVEL_2: (4.4, -1.7, 0.6), Level.LEVEL_3: (1.6, -1.5, 1.4)}
 """A sketch of the level, not a measurement: the left and right bank's y, and their height."""
 TEXT_AT = {
-    "road_type": (0, 8, 1),
-    "narrowing": (0, -8, 1),
-    "lane": (-4.5, 5, 0.6),
-    "driver": (-4.5, -5, 0.6),
-    "passage": (4, 8, 6),
+    "road_type": (3, 9, 1),
+    "narrowing": (3, -9, 1),
+    "lane": (-3, 5.5, 0.6),
+    "driver": (-3, -5.5, 0.6),
+    "passage": (8, 8, 5),
 }
 
 
@@ -99,14 +99,14 @@ def _vehicles(traffic: Vehicles, lane: Lane | None) -> tuple[list[Any], list[Any
         (x, y, _), (length, width) = vehicle.position, FOOTPRINTS[vehicle.object_class]
         height, colour = vehicle.height, colour_of(vehicle, ahead)
         boxes.append(_box((x + length / 2, y, height / 2), (length, width, height), colour))
-        boxes[-1].color.a = 0.7
+        boxes[-1].color.a = 0.9 if vehicle is ahead else 0.45
+        words = f"{name_of(vehicle)}\n{metres(x, traffic)}"
+        if vehicle is ahead and abs(speed := vehicle.closing_speed) > LEAST_SPEED:
+            words += f"\n{'closing' if speed > 0 else 'leaving'} {abs(speed):.0f} m/s"
         if vehicle is ahead or len(labels) < MOST_LABELS:
-            words = f"{name_of(vehicle)}, {metres(x, traffic)}"
-            if abs(speed := vehicle.closing_speed) > LEAST_SPEED:
-                words += f"\n{'closing' if speed > 0 else 'leaving'} {abs(speed):.0f} m/s"
-            # Far labels are larger, to stay legible from behind the vehicle.
-            size = 0.7 + x / 50
-            labels.append(_words(words, (x + length, y, height + 1.5 * size), colour, size))
+            size = 0.5 + max(x, 0) / 70  # To stay legible from behind the vehicle.
+            above = (x + length / 2, y, height + (2.2 if vehicle is ahead else 1.4) * size)
+            labels.append(_words(words, above, colour, size))
     return boxes, labels
 
 
@@ -150,11 +150,11 @@ def _box(centre: Sequence[float], size: Sequence[float], colour: Colour) -> Any:
 
 def _text(caption: Caption, at: Sequence[float]) -> Any:
     detail = caption.detail.replace(", ", "\n")
-    return _words(f"{caption.title}: {caption.headline}\n{detail}", at, caption.colour, 0.6)
+    return _words(f"{caption.title.upper()}\n{caption.headline}\n{detail}", at, caption.colour, 0.6)
 
 
 def _words(text: str, at: Sequence[float], colour: Colour, size: float) -> Any:
     # RViz takes the height of text from z, and the width of a space from x.
-    marker = _box(at, (0.4 * size, 0, size), colour)
+    marker = _box(at, (0.3 * size, 0, size), colour)
     marker.type, marker.text = Marker.TEXT_VIEW_FACING, text
     return marker

@@ -79,7 +79,7 @@ def test_markers_stand_where_things_were_measured(made):
     (box,), (label,), (arc,) = shown["vehicles"], shown["vehicle_labels"], shown["steering"]
     centre, size = box.pose.position, box.scale
     assert (centre.x - size.x / 2, centre.y, centre.z - size.z / 2) == pytest.approx((12, 0.5, 0))
-    assert label.text == "car #7, ~12 m\nclosing 4 m/s"
+    assert label.text == "car #7\n~12 m\nclosing 4 m/s"
     assert [edge.points[0].y for edge in shown["lane_edges"]] == [1.75, -1.75]
     assert tuple(Point(p.x, p.y) for p in arc.points) == lane.path
 
