@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from itertools import count
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import cv2
 import numpy as np
@@ -17,6 +18,8 @@ Size: TypeAlias = tuple[int, int]
 
 T = TypeVar("T")
 MAX_PIXELS = 8192 * 8192
+WORKING_PIXELS = 640 * 352
+"""The most that a default network takes. Nothing finer need be decoded for it."""
 
 
 def check_size(width: int, height: int) -> None:
@@ -24,18 +27,49 @@ def check_size(width: int, height: int) -> None:
         raise InputError(f"a {width}x{height} picture is outside 1 to {MAX_PIXELS:,} pixels")
 
 
+def size_of(pixels: Array) -> Size:
+    return pixels.shape[1], pixels.shape[0]
+
+
 def resize(pixels: Array, size: Size) -> Array:
     """Resize without aliasing. Exact halving is the only fast path of OpenCV's area filter."""
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
-        height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
-        even = pixels[: 2 * height, : 2 * width]
-        pixels = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        pixels = _halved(pixels)
     return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
 
 
+def _halved(pixels: Array) -> Array:
+    height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
+    even = pixels[: 2 * height, : 2 * width]
+    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def spare_halvings(size: Size) -> int:
+    """How often a picture can be halved and still have the working number of pixels."""
+    return next(n for n in count() if (size[0] >> n + 1) * (size[1] >> n + 1) < WORKING_PIXELS)
+
+
+class Reduced(NamedTuple):
+    """A picture halved as often as it can spare, and the size that it had."""
+
+    pixels: Array
+    size: Size
+
+    @classmethod
+    def of(cls, pixels: Array) -> "Reduced":
+        size = size_of(pixels)
+        for _ in range(spare_halvings(size)):
+            pixels = _halved(pixels)
+        return cls(pixels, size)
+
+
 class Picture:
-    def __init__(self, decode: Callable[[], Array]) -> None:
-        self._decode = decode
+    """A source's `shortcut` gives the reduced picture where that is cheaper than the whole."""
+
+    def __init__(
+        self, decode: Callable[[], Array], shortcut: Callable[[], Reduced | None] = lambda: None
+    ) -> None:
+        self._decode, self._shortcut = decode, shortcut
         self._sizes: dict[Size, Array] = {}
         self._remembered: dict[Hashable, Any] = {}
         self.fault: Status | None = None
@@ -53,9 +87,13 @@ class Picture:
     def bgr(self) -> Array:
         return self._decode()
 
+    @cached_property
+    def reduced(self) -> Reduced:
+        return self._shortcut() or Reduced.of(self.bgr)
+
     @property
     def size(self) -> Size:
-        return self.bgr.shape[1], self.bgr.shape[0]
+        return self.reduced.size
 
     def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Lets tasks share what they work out from one frame, such as a backbone's outputs."""
@@ -66,5 +104,8 @@ class Picture:
 
     def resized(self, size: Size) -> Array:
         if size not in self._sizes:
-            self._sizes[size] = resize(self.bgr, size)
+            # Never by what happens to be decoded, or drawing a frame would change its results.
+            height, width = self.reduced.pixels.shape[:2]
+            fine_enough = size[0] <= width and size[1] <= height
+            self._sizes[size] = resize(self.reduced.pixels if fine_enough else self.bgr, size)
         return self._sizes[size]

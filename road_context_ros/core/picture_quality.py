@@ -10,7 +10,7 @@ THUMBNAIL = (160, 120)
 # Limits in grey levels of 255, set so that night, fog and snow scenes pass.
 DARKEST_HIGHLIGHT = 24
 BRIGHTEST_SHADOW = 225
-MOST_PIXEL_NOISE = 22
+SUSPECT_NOISE, MOST_PIXEL_NOISE = 18, 22
 LEAST_CONTRAST = 6
 ROUNDING_BEND = 2
 # Ratios, free of exposure.
@@ -33,7 +33,7 @@ def _find_fault(picture: Picture) -> Status:
         return Status.DARK
     if shadow > BRIGHTEST_SHADOW:
         return Status.OVEREXPOSED
-    if _pixel_noise(picture.bgr) > MOST_PIXEL_NOISE:
+    if _is_grainy(picture):
         return Status.NOISY
     if highlight - shadow < LEAST_CONTRAST:
         return Status.SMEARED
@@ -50,8 +50,15 @@ def _quantiles(levels: Array, *shares: float) -> Array:
     return np.searchsorted(counts, np.multiply(shares, levels.size))
 
 
+def _is_grainy(picture: Picture) -> bool:
+    """Halving a picture halves its noise, so the reduced one says when to look at the whole."""
+    pixels, (width, _) = picture.reduced
+    at_most = (_pixel_noise(pixels) + 1) * width / pixels.shape[1]
+    return at_most > SUSPECT_NOISE and _pixel_noise(picture.bgr) > MOST_PIXEL_NOISE
+
+
 def _pixel_noise(bgr: Array) -> float:
-    """The median step between neighbours, at full size because resizing averages noise away."""
+    """The median step between neighbours."""
     rows = np.ascontiguousarray(bgr[:: max(len(bgr) // 16, 1), :, 1])
     return float(_quantiles(cv2.absdiff(rows, np.roll(rows, 1, axis=1)), 0.5)[0])
 

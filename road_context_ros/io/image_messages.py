@@ -6,13 +6,15 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.picture import Array, Picture, check_size
+from road_context_ros.core.picture import Array, Picture, Reduced, check_size
 from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE
-from road_context_ros.io.image_files import decode_image
+from road_context_ros.io.image_files import decode_image, decode_reduced
 from road_context_ros.io.wire import build
 
 DEPTH_ENCODINGS = {"16UC1", "16SC1", "32FC1", "32SC1", "64FC1"}
 JPEG_QUALITY = 90
+# These only move channels, so they give the same before halving as after.
+REARRANGEMENTS = {cv2.COLOR_GRAY2BGR, cv2.COLOR_RGB2BGR, cv2.COLOR_BGRA2BGR, cv2.COLOR_RGBA2BGR}
 
 
 class Layout(NamedTuple):
@@ -65,7 +67,8 @@ def read_picture(message: Any) -> Picture:
     if is_depth(message):
         raise InputError(f"{encoding_of(message)} is a depth image; give a colour or grey camera")
     if hasattr(message, "format"):
-        return Picture(lambda: decode_image(memoryview(message.data)))
+        content = memoryview(message.data)
+        return Picture(lambda: decode_image(content), lambda: decode_reduced(content))
     if (layout := LAYOUTS.get(message.encoding)) is None:
         raise InputError(f"the image encoding {message.encoding!r} is not supported")
     check_size(message.width, message.height)
@@ -77,7 +80,13 @@ def read_picture(message: Any) -> Picture:
             pixels = cv2.convertScaleAbs(pixels.astype(np.uint16), alpha=1 / 257)
         return pixels if layout.to_bgr is None else cv2.cvtColor(pixels, layout.to_bgr)
 
-    return Picture(convert)
+    def convert_reduced() -> Reduced | None:
+        if layout.depth == 2 or layout.to_bgr not in REARRANGEMENTS:
+            return None
+        pixels, size = Reduced.of(values)
+        return Reduced(cv2.cvtColor(pixels, layout.to_bgr), size)
+
+    return Picture(convert, convert_reduced)
 
 
 def _unpadded(message: Any, layout: Layout) -> Array:

@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from road_context_ros.core.errors import InputError, blaming
 from road_context_ros.core.picture import Array, Picture, check_size
@@ -36,6 +37,7 @@ def open_video(path: Path, stream: Stream) -> Recording:
 
     def records() -> Iterator[Record]:
         start, stamp = None, -period
+        converter = VideoReformatter()  # Setting one up costs more than converting a frame.
         with av.open(url, options=LOCAL_ONLY) as container:
             container.streams.video[0].codec_context.thread_count = 1
             for frame in _decoded(container, path):
@@ -44,7 +46,7 @@ def open_video(path: Path, stream: Stream) -> Recording:
                 else:
                     start = frame.pts if start is None else start
                     stamp = round((frame.pts - start) * frame.time_base * SECOND)
-                picture = Picture(partial(_upright, frame))
+                picture = Picture(partial(_upright, frame, converter))
                 yield Record.of(Frame(stream=stream, stamp=stamp, picture=picture))
 
     return Recording(str(path), (stream,), records, count)
@@ -62,9 +64,9 @@ def _decoded(container: av.container.InputContainer, path: Path) -> Iterator[av.
         log.warning("%s: %d frames are damaged or cut off, and were left out", path, damaged)
 
 
-def _upright(frame: av.VideoFrame) -> Array:
+def _upright(frame: av.VideoFrame, converter: VideoReformatter) -> Array:
     """Phones store the sensor's picture, and how far to turn it anticlockwise."""
-    bgr = frame.to_ndarray(format="bgr24")
+    bgr = converter.reformat(frame, format="bgr24", threads=1).to_ndarray()
     return np.ascontiguousarray(np.rot90(bgr, round(frame.rotation / 90)))
 
 
