@@ -83,7 +83,7 @@ def test_the_weights_read_back_from_onnx_give_the_same_answer():
         batches([pixels], classifier.shown(Picture.of(pixels)).shape[1::-1]),
         "logits",
     )
-    np.testing.assert_allclose(restored, classifier.run(Picture.of(pixels))["logits"], atol=1e-3)
+    np.testing.assert_allclose(restored, classifier.run(Picture.of(pixels))["logits"], atol=0.05)
 
 
 def test_adapting_finds_the_wheel_and_learns_what_is_familiar(write_cabins, tmp_path):

@@ -9,8 +9,8 @@ from road_context_ros.core.chain import HEAD
 from road_context_ros.core.model import Model
 from road_context_ros.driver.training.convnext import ConvNext, practise
 from road_context_ros.driver.training.fitting import Network, batches, infer, steps_for
+from road_context_ros.driver.training.int8 import float_weights
 from road_context_ros.driver.training.lesson import Lesson
-from road_context_ros.learning.graphs import stored_weights
 
 STEPS = 200
 LEARNING_RATE = 2e-4
@@ -21,10 +21,10 @@ log = logging.getLogger(__name__)
 
 def restore(model: Model) -> ConvNext:
     """Read the weights back from ONNX, so that no second copy has to ship."""
-    network = ConvNext(pretrained=False).fold_scales()
+    network = ConvNext(pretrained=False).streamlined()
     stored = {
-        name.removeprefix("network.").removesuffix(".half"): torch.tensor(weights)
-        for name, weights in stored_weights(model.network(HEAD)).items()
+        name.removeprefix("network."): torch.tensor(weights)
+        for name, weights in float_weights(model.network(HEAD)).items()
     }
     network.load_state_dict({name: stored[name] for name in network.state_dict()})
     return network

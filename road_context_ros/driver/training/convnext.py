@@ -32,6 +32,8 @@ PRETRAINED = "convnext_atto.d2_in1k"
 SIZE = (256, 192)
 EPOCHS = 16
 SIMULATED_SHARE = 0.02
+GELU_SLOPE = 1.75
+"""GELU(x) is close to SiLU(1.75 x) / 1.75, which takes a third of the time."""
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +47,19 @@ class Stage:
 
 # Small inputs learn posture cheaply; the last stage learns to see phones and cups.
 STAGES = (Stage((128, 96), 0.35, 6e-4), Stage((160, 128), 0.4, 6e-4), Stage(SIZE, 1.0, 4e-4))
+
+
+class _Dense(nn.Module):
+    """A scaled 1x1 convolution, as a product over the last axis."""
+
+    def __init__(self, layer: nn.Module, gain: Tensor | float, bias_gain: Tensor | float) -> None:
+        super().__init__()
+        stored = layer.state_dict()
+        self.weight = nn.Parameter((stored["weight"].flatten(1).T * gain).contiguous())
+        self.bias = nn.Parameter(stored["bias"] * bias_gain)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features @ self.weight + self.bias
 
 
 class ConvNext(Network):
@@ -73,12 +88,19 @@ class ConvNext(Network):
         return {"logits": maps.mean((2, 3)), "embedding": embedding, "activation": maps}
 
     @torch.no_grad()
-    def fold_scales(self) -> "ConvNext":
-        """Merge each block's scale into its last layer, or export would lose the scale's name."""
-        for block in (block for stage in self.stages for block in stage.blocks):
-            block.mlp.fc2.weight *= block.gamma.view(-1, 1, 1, 1)
-            block.mlp.fc2.bias *= block.gamma
-            block.gamma = None
+    def streamlined(self) -> "ConvNext":
+        """The form that is exported: channels last, and each scale merged into a layer."""
+        for stage in self.stages:
+            # The last stage works far out on GELU's tail, where SiLU is not like it.
+            exact = stage is self.stages[-1]
+            slope = 1.0 if exact else GELU_SLOPE
+            for block in stage.blocks:
+                mlp, norm = block.mlp, nn.LayerNorm(len(block.gamma), block.norm.eps)
+                norm.load_state_dict(block.norm.state_dict())
+                mlp.fc1, mlp.act = _Dense(mlp.fc1, slope, slope), mlp.act if exact else nn.SiLU()
+                mlp.fc2 = _Dense(mlp.fc2, block.gamma / slope, block.gamma)
+                block.norm, block.gamma, block.use_conv_mlp = norm, None, False
+        self.stages[0].requires_grad_(False)
         return self
 
     def also_familiar(self) -> Sequence[Array]:
@@ -159,4 +181,4 @@ def train_convnext(lesson: Lesson) -> Network:
             kept, labels = agreed_labels(softmax(logits), neighbours)
             pictures = lesson.pictures + [lesson.unlabelled[index] for index in kept]
             targets = np.vstack([lesson.targets, labels])
-    return network.fold_scales()
+    return network.streamlined()

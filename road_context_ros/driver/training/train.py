@@ -5,18 +5,21 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
+from road_context_ros.core import runtime
 from road_context_ros.core.chain import HEAD
 from road_context_ros.core.classifier import softmax
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.metrics import class_scores
 from road_context_ros.core.model import CARD, Card, Model, save_model
+from road_context_ros.core.picture import Size, resize
 from road_context_ros.core.results import DriverState
 from road_context_ros.core.staging import check_free
 from road_context_ros.core.task import Json, Training
 from road_context_ros.driver.classifier import LABELS, MIRRORED
 from road_context_ros.driver.training import adapting, cnn, convnext, svc, vgg
 from road_context_ros.driver.training.familiarity import Guarded
-from road_context_ros.driver.training.fitting import Network, batches
+from road_context_ros.driver.training.fitting import Network
+from road_context_ros.driver.training.int8 import with_int8_layers
 from road_context_ros.driver.training.lesson import Lesson, are_sharp, load_pictures, truth_of
 from road_context_ros.learning.export import to_onnx
 from road_context_ros.learning.heads import fit_temperature
@@ -53,8 +56,8 @@ def train(request: Training) -> Json:
         lesson = adapting.as_left_hand_drive(network, lesson)
         adapting.adapt(network, lesson)
 
-    guarded = Guarded(network.eval(), lesson)
-    calibration, scores = _calibrate(guarded, lesson)
+    exported = _export(Guarded(network.eval(), lesson))
+    calibration, scores = _calibrate(exported, network.size, lesson)
     width, height = network.size
     card = Card(
         task=DriverState.task,
@@ -76,23 +79,28 @@ def train(request: Training) -> Json:
             "groups": len({example.group for example in lesson.examples}),
         },
     )
-    blank = torch.zeros(1, height, width, 3, dtype=torch.uint8)
-    exported = to_onnx(guarded, {"picture": blank}, list(guarded(blank)), half_weights=True)
     save_model(request.out, card, {HEAD: exported}, overwrite=request.overwrite)
     return scores
 
 
-def _calibrate(guarded: Guarded, lesson: Lesson) -> tuple[Json, Json]:
+def _export(guarded: Guarded) -> bytes:
+    width, height = guarded.network.size
+    blank = torch.zeros(1, height, width, 3, dtype=torch.uint8)
+    int8 = isinstance(guarded.network, convnext.ConvNext)
+    exported = to_onnx(guarded, {"picture": blank}, list(guarded(blank)), half_weights=not int8)
+    return with_int8_layers(exported) if int8 else exported
+
+
+def _calibrate(exported: bytes, size: Size, lesson: Lesson) -> tuple[Json, Json]:
     """The temperature and strangeness limit that suit the held-out groups, and their scores."""
-    size = guarded.network.size
     pictures = load_pictures(example.picture() for example in lesson.held_out)
     sharp = np.flatnonzero(are_sharp(pictures, size)).tolist()
     examples = [lesson.held_out[index] for index in sharp]
     shown = [pictures[index][:, :: -1 if lesson.right_hand_drive else 1] for index in sharp]
-    with torch.no_grad():
-        answers = [guarded(batch) for batch in batches(shown, size)]
+    network = runtime.Network(exported, runtime.Runtime())
+    answers = [network.run({"picture": resize(pixels, size)[np.newaxis]}) for pixels in shown]
     logits, strangeness = (
-        torch.cat([answer[name] for answer in answers]).double().numpy()
+        np.concatenate([answer[name] for answer in answers], dtype=float)
         for name in ("logits", "strangeness")
     )
     if lesson.right_hand_drive:
