@@ -4,16 +4,21 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from road_context_ros.catalogue import find_task
-from road_context_ros.cli.options import add_overwrite, add_task, positive, print_json
+from road_context_ros.catalogue import TASKS, find_task
+from road_context_ros.cli.options import add_overwrite, positive, print_json
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.model import CARD
+from road_context_ros.core.model import BACKBONE, CARD
 from road_context_ros.core.staging import check_free
 from road_context_ros.core.task import Training
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_task(parser)
+    parser.add_argument(
+        "task",
+        choices=(*TASKS, BACKBONE),
+        metavar="TASK",
+        help=f"{', '.join(TASKS)}; or {BACKBONE}, which the front tasks share",
+    )
     parser.add_argument("manifest", type=Path, metavar="MANIFEST")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--method", metavar="NAME", help="one of those in the task's manual")
@@ -28,19 +33,27 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="more pictures, for methods that label them themselves",
     )
+    parser.add_argument(
+        "--depth", type=Path, metavar="ONNX", help="a depth network, for narrowing's paper methods"
+    )
     parser.add_argument("--terms", default=Training.terms, help="the data's terms, for model.json")
     add_overwrite(parser)
 
 
 def run(options: Namespace) -> int:
-    task = find_task(options.task)
-    if options.method is not None and options.method not in task.methods:
-        known = ", ".join(task.methods)
-        raise InputError(f"{task.name} has no method {options.method!r}; choose from {known}")
     if options.seed < 0 or (options.epochs is not None and options.epochs < 1):
         raise InputError("--seed must be 0 or more, and --epochs 1 or more")
-    check_free(options.out, overwrite=options.overwrite, marker=CARD)
     options.unlabelled = tuple(options.unlabelled)
     request = Training(**{field.name: getattr(options, field.name) for field in fields(Training)})
+    if options.task == BACKBONE:
+        from road_context_ros.backbone.training import train
+
+        print_json(train(request), indent=2)
+        return 0
+    task = find_task(options.task)
+    if request.method is not None and request.method not in task.methods:
+        known = ", ".join(task.methods)
+        raise InputError(f"{task.name} has no method {request.method!r}; choose from {known}")
+    check_free(request.out, overwrite=request.overwrite, marker=CARD)
     print_json(task.train(request), indent=2)
     return 0

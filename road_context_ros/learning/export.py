@@ -35,9 +35,11 @@ def to_onnx(
     inputs: Mapping[str, torch.Tensor],
     outputs: Sequence[str],
     *,
+    free_axes: Sequence[int] = (),
     half_weights: bool = False,
 ) -> bytes:
-    """Export for inputs of exactly these shapes."""
+    """Export for inputs of these shapes, but for `free_axes`, which may have any length."""
+    free = [dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC) for _ in inputs]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
@@ -46,6 +48,7 @@ def to_onnx(
             tuple(inputs.values()),
             input_names=list(inputs),
             output_names=list(outputs),
+            dynamic_shapes=free if free_axes else None,
             opset_version=OPSET,
             verbose=False,
         )

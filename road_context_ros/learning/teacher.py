@@ -18,7 +18,8 @@ from road_context_ros.learning.heads import unit
 
 NAME = "google/siglip2-base-patch16-224"
 SIZE = (224, 224)
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "road_context_ros", NAME).expanduser()
+CACHES = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "road_context_ros").expanduser()
+CACHE = CACHES / NAME
 
 
 class Teacher:

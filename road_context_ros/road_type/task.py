@@ -18,7 +18,6 @@ from road_context_ros.road_type.estimator import RoadTypeEstimator, RoadTypeSett
 from road_context_ros.road_type.scoring import judge_all, judge_once, score_each_sensor
 
 METHODS = {
-    "distil": "the default's camera: a new backbone, taught by SigLIP2",
     "radar": "the default's radar network, beside the default's camera",
     "nn-image": "the paper's CNN",
     "nn-radar": "the paper's network on 128 radar slots",
@@ -27,7 +26,7 @@ METHODS = {
     "svm-radar": "the paper's cubic SVM on the slots",
     "svm-combined": "the paper's SVM on both",
 }
-TRAINERS = {None: "training", "radar": "training", "distil": "distilling"}
+TRAINERS = {None: "training", "radar": "training"}
 
 
 def _predictor(settings: RoadTypeSettings, runtime: Runtime) -> Callable[[Path], Json]:

@@ -131,8 +131,11 @@ def _paint_block(stage: Stage, scene: Scene, block: int, z: float) -> None:
             props.snow_bank(stage, edge, z, BLOCK, height, random)
 
 
-def sample_scenes(count: int) -> list[tuple[Scene, Array]]:
-    """Pictures for the default models to learn the demo's look from, with seeds of their own."""
+def sample_kinds(count: int) -> list[Scene]:
+    """Scenes for the default models to learn the demo's look from, with seeds of their own."""
     kinds = [(road, Level.LEVEL_1) for road in LAYOUTS] + [(Road.MAJOR, level) for level in BANKS]
-    scenes = [Scene(*kinds[index % len(kinds)], seed=1000 + index) for index in range(count)]
-    return [(scene, render_road(scene, 37.3 * scene.seed, (640, 360))) for scene in scenes]
+    return [Scene(*kinds[index % len(kinds)], seed=1000 + index) for index in range(count)]
+
+
+def sample_scenes(count: int) -> list[tuple[Scene, Array]]:
+    return [(s, render_road(s, 37.3 * s.seed, (640, 360))) for s in sample_kinds(count)]

@@ -9,7 +9,7 @@ from road_context_ros.core.picture import Array
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.vehicles.ranging import Range
-from road_context_ros.vision.detector import FOUR_WHEELED, overlaps
+from road_context_ros.vision.detector import FAMILY_OF, overlaps
 
 LEAST_OVERLAP = 0.2
 # Boxes are compared this much larger, so that small and quick ones still overlap.
@@ -18,7 +18,6 @@ SPEED_TIME = 0.2
 LONGEST_GUESS = 0.4
 """Seconds for which a hidden box is thought to keep its speed."""
 MOST_IDS = 2**32
-FAMILY_OF = np.array([ObjectClass.CAR if kind in FOUR_WHEELED else kind for kind in ObjectClass])
 
 
 @dataclass

@@ -18,6 +18,7 @@ STRIDE = 8
 FOUR_WHEELED = (ObjectClass.CAR, ObjectClass.TRUCK, ObjectClass.BUS)
 FAMILIES = (ObjectClass.CAR, ObjectClass.TWO_WHEELER, ObjectClass.PERSON, ObjectClass.TRAFFIC_LIGHT)
 """Four-wheelers share one score, so that doubt between a van and a car does not lose the box."""
+FAMILY_OF = np.array([FAMILIES.index(kind) if kind in FAMILIES else 0 for kind in ObjectClass])
 # The channels of the head's `objects` map.
 SCORES, BODIES, SIDES = slice(0, 4), slice(4, 7), slice(7, 11)
 SIDE_SCALE = 2.0

@@ -45,4 +45,4 @@ def test_one_group_cannot_be_scored(cli, class_folders, tmp_path):
 
 def test_an_unknown_method_lists_the_known(cli, tmp_path):
     outcome = cli("train", "road_type", tmp_path, "--out", tmp_path / "m", "--method", "magic")
-    assert (outcome.code, outcome.err.count("choose from distil")) == (1, 1)
+    assert (outcome.code, outcome.err.count("choose from radar")) == (1, 1)

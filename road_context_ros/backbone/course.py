@@ -1,0 +1,90 @@
+"""From labelled scenes, and teachers for what they leave out, to one course of lessons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from tqdm import tqdm
+
+from road_context_ros.backbone import embedding_targets
+from road_context_ros.backbone.embedding_targets import STRANGER
+from road_context_ros.backbone.simulated import simulated_lessons
+from road_context_ros.core.picture import Array
+from road_context_ros.core.results import Level, ObjectClass
+from road_context_ros.io.scenes import Scene
+from road_context_ros.learning import teacher
+from road_context_ros.learning.box_teacher import BoxTeacher
+from road_context_ros.learning.lessons import Lesson
+from road_context_ros.learning.views import DOUBTFUL
+
+SIMULATED = 240
+NOTHING = np.zeros((1, 1), np.uint8)
+
+
+@dataclass(frozen=True)
+class Course:
+    """The arrays have a row for each lesson. The scenes' lessons come first."""
+
+    lessons: Sequence[Lesson]
+    labels: Array
+    """The road type, STRANGER, or nothing."""
+    embeddings: Array
+    classes: Sequence[Array]
+    """Soft targets for the road type and the snow level. A row of zeros is no target."""
+    chances: Array
+    box_chances: Array
+
+
+def plan_course(scenes: Sequence[Scene], withheld: Array) -> Course:
+    """The `withheld` scenes get targets to calibrate on, and no chance of being learned."""
+    labels = [scene.cells.get("label", "") for scene in scenes]
+    levels = [scene.cells.get("snow", "") for scene in scenes]
+    boxed = [scene.boxes[:, 5] for scene in scenes if scene.boxes is not None]
+    lights_labelled = any(ObjectClass.TRAFFIC_LIGHT in kinds for kinds in boxed)
+    complete = partial(_completed, BoxTeacher(), lights_labelled)
+    lessons = list(map(complete, tqdm(scenes, "labelling", unit="picture", leave=False)))
+    for scene, lesson in simulated_lessons(min(SIMULATED, len(scenes) // 10)):
+        lessons.append(lesson)
+        labels.append(scene.road.text)
+        levels.append(scene.snow.text)
+
+    guide, named = teacher.Teacher(), np.array(labels)
+    taught = guide.embed_pictures([lesson.picture().resized(teacher.SIZE) for lesson in lessons])
+    road_types = embedding_targets.road_types(guide, taught, named)
+    snow = (np.array(levels)[:, np.newaxis] == Level.texts()).astype(np.float32)
+    learned = np.concatenate([~withheld, np.full(len(lessons) - len(scenes), 0.6)])
+    lanes = [1.0 if lesson.vanishing is None else 1.8 for lesson in lessons]
+    return Course(
+        lessons,
+        named,
+        embedding_targets.compress(taught, named != STRANGER),
+        [road_types, snow],
+        embedding_targets.chances(road_types, named) * lanes * learned,
+        np.array([_box_chance(lesson) for lesson in lessons]) * learned,
+    )
+
+
+def _completed(guide: BoxTeacher, lights_labelled: bool, scene: Scene) -> Lesson:
+    lesson = Lesson.of(scene)
+    if scene.cells.get("label") == STRANGER:
+        return replace(lesson, lines=NOTHING, road=NOTHING, banks=NOTHING)
+    if lesson.banks is not None:
+        return lesson  # Rendered snow may bury a car.
+    if scene.cells.get("snow") == Level.LEVEL_1.text:
+        lesson = replace(lesson, banks=NOTHING)
+    if lesson.boxes is None:
+        return replace(lesson, boxes=guide.boxes(scene.path, lesson.size))
+    if lights_labelled:
+        return lesson
+    found = guide.boxes(scene.path, lesson.size)
+    lights = found[found[:, 5] == ObjectClass.TRAFFIC_LIGHT]
+    return replace(lesson, boxes=np.vstack([lesson.boxes, lights]))
+
+
+def _box_chance(lesson: Lesson) -> float:
+    """Favour crowded pictures, and those whose boxes are no teacher's."""
+    if lesson.boxes is None:
+        return 0.0
+    scores = lesson.boxes[:, 4]
+    return float(np.sqrt(np.sum(scores > DOUBTFUL)) * (2.5 if np.any(scores == 1) else 1))

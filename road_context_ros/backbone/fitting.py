@@ -1,0 +1,120 @@
+"""Teaching the backbone and its heads together, quickly enough for one CPU core."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from road_context_ros.backbone.course import Course
+from road_context_ros.backbone.network import DIMENSIONS, PIXELS, FrontNetwork, SurfaceHead
+from road_context_ros.core.chain import fitted_size
+from road_context_ros.core.picture import Array
+from road_context_ros.lane.head import LineHead
+from road_context_ros.learning.views import stacked_view, whole_view
+from road_context_ros.vehicles.head import BoxHead
+
+WHOLE, STACKED = 8, 4
+"""Views of each kind in a batch."""
+SHAPES = {(16, 9): 0.66, (10, 3): 0.14, (4, 3): 0.15, (1, 1): 0.05}
+LOGIT_SCALE = 12.0
+EMBEDDING_WEIGHT, CLASS_WEIGHT = 2.0, 0.35
+RATE, DECAY = 1.2e-3, 0.03
+WARM_UP, COOL_DOWN = 0.02, 0.6
+"""Shares of the steps."""
+
+
+class Learner(nn.Module):
+    def __init__(self, class_counts: Sequence[int]) -> None:
+        super().__init__()
+        self.backbone = FrontNetwork()
+        self.boxes, self.lines, self.surface = BoxHead(), LineHead(), SurfaceHead()
+        self.classes = nn.ModuleList(nn.Linear(DIMENSIONS, count) for count in class_counts)
+
+    def class_weights(self, index: int) -> Array:
+        """As `learning.heads.Head` takes them."""
+        weights, bias = (values.detach().numpy() for values in self.classes[index].parameters())
+        return LOGIT_SCALE * np.vstack([weights.T, bias])
+
+    def losses(self, course: Course, random: np.random.Generator) -> dict[str, Tensor]:
+        size = fitted_size(random.choice(list(SHAPES), p=list(SHAPES.values())), PIXELS)
+        rows = random.choice(len(course.lessons), WHOLE, p=course.chances / course.chances.sum())
+        views = [whole_view(course.lessons[row], size, random) for row in rows]
+        chances = course.box_chances / course.box_chances.sum()
+        for pair in random.choice(len(chances), (STACKED, 2), p=chances):
+            views.append(stacked_view([course.lessons[row] for row in pair], size, random))
+
+        heads = {"boxes": self.boxes, "lines": self.lines, "surface": self.surface}
+        with torch.autocast("cpu"):
+            pictures = torch.from_numpy(np.stack([view.pixels for view in views]))
+            features, embedding = self.backbone(pictures)
+            raw = {name: head.layers(features) for name, head in heads.items()}
+        losses = {name: head.loss(raw[name].float(), views) for name, head in heads.items()}
+        direction = functional.normalize(embedding[:WHOLE].float())
+        likeness = (direction * torch.from_numpy(course.embeddings[rows])).sum(1).mean()
+        wrong = (
+            functional.cross_entropy(LOGIT_SCALE * head(direction), torch.from_numpy(wanted[rows]))
+            for head, wanted in zip(self.classes, course.classes, strict=True)
+        )
+        return losses | {
+            "embedding": EMBEDDING_WEIGHT * (1 - likeness),
+            "classes": CLASS_WEIGHT * torch.stack(list(wrong)).sum(),
+        }
+
+
+def fit(learner: Learner, course: Course, steps: int, seed: int) -> Iterator[dict[str, float]]:
+    """Take the steps, giving each one's losses."""
+    random = np.random.default_rng(seed)
+    _prepare(learner)
+    matrices, others = _split_weights(learner)
+    # Muon takes matrices, so it is given views of the kernels' memory.
+    flat = [_as_matrix(weights.detach()) for weights in matrices]
+    optimisers: list[torch.optim.Optimizer] = [
+        torch.optim.Muon(flat, RATE, DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, RATE, weight_decay=0, fused=True),
+    ]
+    for step in range(steps):
+        done = step / steps
+        share = min((step + 1) / (WARM_UP * steps), 1, (1 - done) / COOL_DOWN)
+        losses = learner.losses(course, random)
+        learner.zero_grad()
+        torch.autograd.backward(sum(losses.values(), torch.zeros(())))
+        nn.utils.clip_grad_norm_(learner.parameters(), 10)
+        for view, weights in zip(flat, matrices, strict=True):
+            view.grad = None if weights.grad is None else _as_matrix(weights.grad)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = RATE * share
+            optimiser.step()
+        yield {name: loss.item() for name, loss in losses.items()}
+    learner.eval()
+
+
+def _as_matrix(kernels: Tensor) -> Tensor:
+    return kernels.permute(0, 2, 3, 1).view(len(kernels), -1)
+
+
+def _split_weights(learner: Learner) -> tuple[list[Tensor], list[Tensor]]:
+    matrices, others = [], []
+    for weights in filter(lambda weights: weights.requires_grad, learner.parameters()):
+        mixes_channels = weights.ndim == 4 and min(weights.shape[:2]) >= 32
+        (matrices if mixes_channels else others).append(weights)
+    return matrices, others
+
+
+class _InFloat32(nn.Conv2d):
+    def forward(self, features: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(features.float()).to(features.dtype)
+
+
+def _prepare(learner: Learner) -> None:
+    """Keep the generic first layers, and step round oneDNN's slow gradients."""
+    learner.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    for early in (learner.backbone.stem, learner.backbone.quarter):
+        early.eval().requires_grad_(False)
+    for layer in learner.modules():
+        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+            layer.requires_grad_(layer.kernel_size == (3, 3))
+            if layer.stride != (1, 1):
+                layer.__class__ = _InFloat32

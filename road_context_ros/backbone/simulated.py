@@ -1,0 +1,53 @@
+"""Drawn roads, for the default models to learn the demo's look from."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.results import ObjectClass
+from road_context_ros.learning.lessons import Lesson, paint, ridges
+from road_context_ros.learning.views import DOUBTFUL
+from road_context_ros.scenery.road import Scene, sample_kinds, stage_road
+from road_context_ros.scenery.stage import Pose
+
+SIZE = (768, 432)
+MOST_HIDDEN = 0.6
+
+
+def simulated_lessons(count: int) -> Iterator[tuple[Scene, Lesson]]:
+    for scene in sample_kinds(count):
+        random = np.random.default_rng(scene.seed)
+        pose = Pose(
+            offset=random.normal(0, 0.3 if scene.winter else 0.7),
+            heading=random.normal(0, 0.025),
+            curvature=random.normal(0, 0.002),
+            height=1.4 if scene.winter else random.uniform(1.1, 2.7),
+            focal=random.uniform(0.6, 1.0),
+            horizon=random.uniform(0.38, 0.56),
+        )
+        stage = stage_road(scene, 37.3 * scene.seed, SIZE, pose, random.uniform(7, 50))
+        yield (
+            scene,
+            Lesson(
+                partial(Picture.of, stage.pixels),
+                SIZE,
+                _boxes(np.reshape(stage.cars, (-1, 4))),
+                ridges(paint(stage.lines, SIZE)),
+                np.array([SIZE[0] / 2 + stage.focal * pose.heading, stage.horizon]),
+            ),
+        )
+
+
+def _boxes(cars: Array) -> Array:
+    """Cars that later ones hide are doubtful."""
+    low, high = (
+        np.maximum(cars[:, None, :2], cars[:, :2]),
+        np.minimum(cars[:, None, 2:], cars[:, 2:]),
+    )
+    covered = np.triu((high - low).clip(0).prod(axis=2), 1).max(axis=1, initial=0)
+    hidden = covered > MOST_HIDDEN * (cars[:, 2:] - cars[:, :2]).prod(axis=1)
+    return np.column_stack(
+        [cars, np.where(hidden, DOUBTFUL, 0.99), np.full(len(cars), ObjectClass.CAR)]
+    )

@@ -1,0 +1,104 @@
+"""Adapting a default dense head to a user's camera, on the backbone as it is."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from road_context_ros.core.chain import HEAD, fitted_size
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.model import BACKBONE, Model, save_model
+from road_context_ros.core.picture_quality import picture_fault
+from road_context_ros.core.runtime import Runtime
+from road_context_ros.core.status import Status
+from road_context_ros.core.task import Json, Training
+from road_context_ros.io.scenes import Scene
+from road_context_ros.learning.dense_heads import DenseHead
+from road_context_ros.learning.lessons import Lesson
+from road_context_ros.learning.provenance import describe_training
+from road_context_ros.learning.splits import group_folds
+from road_context_ros.learning.views import whole_view
+
+log = logging.getLogger(__name__)
+
+BATCH = 8
+EPOCHS = 30
+MOST_STEPS = 800
+RATE = 6e-4
+PULL = 0.004
+"""The share of the way back to the default that each step takes, so that it is not forgotten."""
+FEW_PICTURES = 20
+
+
+def tune_head(
+    default: Model,
+    head: DenseHead,
+    scenes: Sequence[Scene],
+    request: Training,
+    score: Callable[[Model, Sequence[Scene]], Json],
+    headline: str,
+) -> Json:
+    """Learn from most groups, and give the `score` of the default and the result on the rest."""
+    fitted, scored = _split(scenes, request.seed)
+    before = score(default, scored)
+    head.load_onnx(default.network(HEAD))
+    _fit(head, default, [Lesson.of(scene) for scene in fitted], request)
+
+    training = describe_training(request, len(fitted))
+    training["data"] += default.card.training["data"]
+    card = replace(default.card, method="adapted", training=training)
+    networks = default.networks() | {HEAD: head.to_onnx()}
+    with TemporaryDirectory() as draft:
+        save_model(Path(draft), card, networks)
+        after = score(Model.load(card.task, draft), scored)
+    log.info(
+        "%s on unseen groups: %s before, %s after", headline, before[headline], after[headline]
+    )
+    if (after[headline] or 0) < (before[headline] or 0):
+        log.warning("the new model is worse than the default on these pictures; keep the default")
+    save_model(request.out, replace(card, scores=after), networks, overwrite=request.overwrite)
+    return {"before": before, "after": after}
+
+
+def _split(scenes: Sequence[Scene], seed: int) -> tuple[list[Scene], list[Scene]]:
+    folds = group_folds(np.zeros(len(scenes)), [scene.group for scene in scenes], seed=seed)
+    fitted, scored = ([scenes[row] for row in rows] for rows in folds[seed % len(folds)])
+    usable = [scene for scene in fitted if picture_fault(scene.picture()) is Status.OK]
+    if not usable:
+        raise InputError("every picture is black, white, noisy or smeared")
+    if unusable := len(fitted) - len(usable):
+        log.warning("%d black, white, noisy or smeared pictures are not learned from", unusable)
+    if len(usable) < FEW_PICTURES:
+        log.warning(
+            "only %d pictures to learn from, where %d are wanted", len(usable), FEW_PICTURES
+        )
+    return usable, scored
+
+
+def _fit(head: DenseHead, default: Model, lessons: Sequence[Lesson], request: Training) -> None:
+    random = np.random.default_rng(request.seed)
+    backbone = Runtime().open(default, BACKBONE)
+    steps = math.ceil((request.epochs or EPOCHS) * len(lessons) / BATCH)
+    steps = steps if request.epochs else min(steps, MOST_STEPS)
+    start = [weights.detach().clone() for weights in head.parameters()]
+    optimiser = torch.optim.Adam(head.parameters(), RATE)
+    for step in tqdm(range(steps), "adapting", unit="step", leave=False, delay=1):
+        batch = [lessons[row] for row in random.integers(len(lessons), size=BATCH)]
+        size = fitted_size(batch[0].size, default.card.preprocessing["pixels"])
+        views = [whole_view(lesson, size, random) for lesson in batch]
+        features = [backbone.run({"picture": v.pixels[np.newaxis]})["features"] for v in views]
+        optimiser.zero_grad()
+        torch.autograd.backward(
+            head.loss(head.layers(torch.from_numpy(np.vstack(features))), views)
+        )
+        share = min((step + 1) / 10, 1 - step / steps)
+        optimiser.param_groups[0]["lr"] = RATE * share
+        optimiser.step()
+        for weights, old in zip(head.parameters(), start, strict=True):
+            weights.data.lerp_(old, PULL * share)
