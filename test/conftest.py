@@ -23,7 +23,8 @@ from road_context_ros.core.results import (
 from road_context_ros.core.status import Status
 from road_context_ros.demo.simulated import write_simulated_drive
 from road_context_ros.io.videos import video_writer
-from road_context_ros.scenery.road import Scene, render_road
+from road_context_ros.scenery.road import Scene, render_road, stage_road
+from road_context_ros.scenery.stage import Pose
 
 # A robot has only what running needs. Under scripts/test, nothing is skipped for this.
 HAS_TRAINING = find_spec("torch") is not None
@@ -166,6 +167,26 @@ def class_folders(tmp_path, road):
         return tmp_path / "labelled"
 
     return write
+
+
+@pytest.fixture(scope="session")
+def labelled_roads(tmp_path_factory):
+    """A manifest of simulated frames from five drives, with their boxes and lanes."""
+    folder = tmp_path_factory.mktemp("roads")
+    frames, boxes, lanes = ["path,group"], ["path,x0,y0,x1,y1,class"], []
+    for index in range(15):
+        name, drive = f"{index}.png", index % 5
+        pose = Pose(offset=0.2 * (index % 3 - 1), curvature=0.001 * (drive - 2))
+        stage = stage_road(
+            Scene(Road.HIGHWAY, seed=drive), 17.0 * index, (640, 360), pose, 8 + index
+        )
+        cv2.imwrite(str(folder / name), stage.pixels)
+        frames.append(f"{name},{drive}")
+        boxes += [f"{name},{','.join(map(str, box))},car" for box in stage.cars]
+        lanes.append(json.dumps({"path": name, "lanes": [line.tolist() for line in stage.lines]}))
+    for name, lines in (("frames.csv", frames), ("boxes.csv", boxes), ("lanes.jsonl", lanes)):
+        (folder / name).write_text("\n".join(lines))
+    return folder / "frames.csv"
 
 
 @pytest.fixture(scope="session")

@@ -13,10 +13,12 @@ from road_context_ros.cli.options import (
     configure,
     print_json,
 )
+from road_context_ros.core.marking import Marked
 from road_context_ros.core.model import Model
 from road_context_ros.core.staging import check_free, staged
 from road_context_ros.core.streams import CABIN
 from road_context_ros.core.task import Evaluation, Judged
+from road_context_ros.report.marked_frames import plot_worst
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("manifest", type=Path, metavar="MANIFEST")
     parser.add_argument("--report", type=Path, metavar="HTML", help="write a page on the scores")
     add_show_cabin(parser)
-    parser.add_argument("--plots", type=Path, metavar="DIR", help="draw each passage error here")
+    parser.add_argument(
+        "--plots", type=Path, metavar="DIR", help="draw the errors of passage, vehicles or lane"
+    )
     add_parameters(parser)
     add_overwrite(parser)
 
@@ -35,15 +39,24 @@ def run(options: Namespace) -> int:
     if options.report:
         check_apart([options.manifest], [options.report])
         check_free(options.report, overwrite=options.overwrite)
+    if options.plots:
+        check_free(options.plots, overwrite=False)
     judged: list[Judged] = []
-    request = Evaluation(manifest=options.manifest, plots=options.plots, witness=judged.append)
+    marked: list[Marked] = []
+    request = Evaluation(
+        manifest=options.manifest, plots=options.plots, witness=judged.append, marker=marked.append
+    )
     scores = task.evaluate(settings, configuration.runtime, request)
     print_json(scores, indent=2)
+    if options.plots and marked:
+        plot_worst(marked, options.plots)
     if options.report:
         from road_context_ros.report.evaluation import write_evaluation
 
         model = Model.load(task.name, settings.model)
         pictures = options.show_cabin or CABIN not in task.streams
         with staged(options.report, overwrite=options.overwrite) as draft:
-            write_evaluation(draft, options.manifest, model, scores, judged, pictures=pictures)
+            write_evaluation(
+                draft, options.manifest, model, scores, judged, marked, pictures=pictures
+            )
     return 0

@@ -7,14 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from road_context_ros.core.marking import Marked, Outcome, Ranking
 from road_context_ros.core.metrics import calibration_bins
 from road_context_ros.core.model import SHIPPED, Model
 from road_context_ros.core.status import Status
 from road_context_ros.core.task import Json, Judged
 from road_context_ros.drawing.captions import TITLES
-from road_context_ros.report.page import thumbnail, write_page
+from road_context_ros.report.marked_frames import COLOURS, draw_marks, faults, worst_frames
+from road_context_ros.report.page import inline, thumbnail, write_page
 
 MOST_MISTAKES = 24
+MOST_FRAMES, FRAME_SIDE = 12, 720
+CURVE_POINTS = 400
+THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 class Mistake(NamedTuple):
@@ -31,10 +36,12 @@ def write_evaluation(
     model: Model,
     scores: Json,
     judged: Sequence[Judged],
+    marked: Sequence[Marked],
     *,
     pictures: bool,
 ) -> None:
     labels = model.card.labels
+    folder = f"{manifest if manifest.is_dir() else manifest.parent}/"
 
     def is_right(each: Judged) -> bool:
         verdict = each.verdict
@@ -44,7 +51,7 @@ def write_evaluation(
         verdict = each.verdict
         known = verdict.status is Status.OK
         return Mistake(
-            each.name.removeprefix(f"{manifest if manifest.is_dir() else manifest.parent}/"),
+            each.name.removeprefix(folder),
             each.label,
             labels[verdict.probabilities.argmax()] if known else "unknown",
             f"{verdict.confidence:.0%} sure" if known else verdict.status.reason,
@@ -74,7 +81,32 @@ def write_evaluation(
         wrong=len(wrong),
         mistakes=list(map(mistake, worst)),
         hides_cabin=not pictures,
+        marks=_marks(marked, folder) if marked else None,
     )
+
+
+def _marks(frames: Sequence[Marked], folder: str) -> Json:
+    """The curve of precision against recall, some thresholds on it, and the worst frames."""
+    ranking = Ranking(frames)
+    precision, recall = ranking.curve()
+    last = {limit: int((ranking.scores >= limit).sum()) - 1 for limit in THRESHOLDS}
+    # A threshold cannot part answers of one score, so the curve has no point between them.
+    ends = np.flatnonzero(np.diff(ranking.scores, append=-1))
+    drawn = ends[np.linspace(0, len(ends) - 1, min(len(ends), CURVE_POINTS)).astype(int)]
+    return {
+        "curve": np.column_stack([recall, precision])[drawn].tolist(),
+        "thresholds": [(limit, recall[at], precision[at]) for limit, at in last.items() if at >= 0],
+        "colours": {outcome.value: colour for outcome, colour in COLOURS.items()},
+        "faulty": sum(faults(frame) > 0 for frame in frames),
+        "worst": [
+            {
+                "name": frame.name.removeprefix(folder),
+                "image": inline(draw_marks(frame, FRAME_SIDE)),
+                "counts": {outcome.value: frame.count(outcome) for outcome in Outcome},
+            }
+            for frame in worst_frames(frames, MOST_FRAMES)
+        ],
+    }
 
 
 def _figures(scores: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -85,5 +117,5 @@ def _figures(scores: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield name, " to ".join(map(str, value))
         elif not isinstance(value, dict):
             yield name, str(value)
-        elif key != "confusion":
+        elif key not in {"confusion", "classes"}:  # These have tables of their own.
             yield from _figures(value, f"{name} / ")

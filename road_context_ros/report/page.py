@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from road_context_ros import __version__
-from road_context_ros.core.picture import Picture, resize
+from road_context_ros.core.picture import Array, Picture, resize
 from road_context_ros.io.camera_frames import to_jpeg
 
 THUMBNAIL_SIDE = 420
@@ -45,4 +45,8 @@ def thumbnail(picture: Picture) -> str:
     height, width = picture.bgr.shape[:2]
     scale = min(THUMBNAIL_SIDE / max(width, height), 1)
     small = resize(picture.bgr, (max(round(width * scale), 1), max(round(height * scale), 1)))
-    return f"data:image/jpeg;base64,{base64.b64encode(to_jpeg(small, THUMBNAIL_QUALITY)).decode()}"
+    return inline(small)
+
+
+def inline(bgr: Array) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(to_jpeg(bgr, THUMBNAIL_QUALITY)).decode()}"

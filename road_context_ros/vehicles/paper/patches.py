@@ -120,7 +120,9 @@ def _from_scenes(scenes: Sequence[Scene], random: np.random.Generator) -> Iterat
         widths = random.choice(WIDTHS, (count, 1)) * picture.size[0]
         sides = (widths * (1, SHAPE)).clip(1, picture.size)
         places = random.uniform((0, HORIZONS[0]), (1, HORIZONS[1]), (count, 2))
-        corners = np.minimum(places * picture.size - sides * (0, 1 / 3), picture.size - sides).clip(0)
+        corners = np.minimum(places * picture.size - sides * (0, 1 / 3), picture.size - sides).clip(
+            0
+        )
         windows = np.hstack([corners, corners + sides])
         clear = overlaps(windows, vehicles).max(axis=1, initial=0) < MOST_OVERLAP
         large = (vehicles[:, 2:] - vehicles[:, :2] >= LEAST_SIDE).all(axis=1)

@@ -1,0 +1,57 @@
+"""The frames on which boxes or lane edges went worst, with what went wrong drawn in."""
+
+import heapq
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from road_context_ros.core.errors import blaming
+from road_context_ros.core.marking import Marked, Outcome
+from road_context_ros.core.picture import Array, resize
+from road_context_ros.core.staging import staged
+from road_context_ros.io.camera_frames import to_jpeg
+
+# RGB. Orange and blue stay apart for eyes that confuse red and green.
+COLOURS = {
+    Outcome.RIGHT: (90, 230, 150),
+    Outcome.FALSE: (255, 110, 50),
+    Outcome.MISSED: (80, 160, 255),
+    Outcome.IGNORED: (170, 170, 170),
+}
+MOST_PLOTS, PLOT_SIDE = 100, 1280
+
+
+def faults(frame: Marked) -> int:
+    return frame.count(Outcome.MISSED) + frame.count(Outcome.FALSE)
+
+
+def worst_frames(frames: Sequence[Marked], most: int) -> list[Marked]:
+    return heapq.nlargest(most, filter(faults, frames), faults)
+
+
+def draw_marks(frame: Marked, side: int) -> Array:
+    """The BGR picture, with its longer side `side` pixels long."""
+    picture = frame.picture()
+    scale = side / max(picture.size)
+    width, height = (max(round(length * scale), 1) for length in picture.size)
+    canvas = resize(picture.bgr, (width, height))
+    for pixels, outcome in frame.outlines:
+        line = (pixels * scale).round().astype(np.int32)
+        thickness = 1 if outcome is Outcome.IGNORED else 2
+        cv2.polylines(canvas, [line], False, COLOURS[outcome][::-1], thickness, cv2.LINE_AA)
+    return canvas
+
+
+def plot_worst(frames: Sequence[Marked], folder: Path) -> None:
+    with staged(folder, overwrite=False) as draft, blaming(folder):
+        draft.mkdir()
+        for rank, frame in enumerate(worst_frames(frames, MOST_PLOTS), 1):
+            canvas = cv2.copyMakeBorder(draw_marks(frame, PLOT_SIDE), 0, 30, 0, 0, 0)
+            for place, (outcome, colour) in enumerate(COLOURS.items()):
+                if count := frame.count(outcome):
+                    words, at = f"{count} {outcome.value}", (10 + 130 * place, len(canvas) - 9)
+                    font = cv2.FONT_HERSHEY_SIMPLEX
+                    cv2.putText(canvas, words, at, font, 0.6, colour[::-1], 1, cv2.LINE_AA)
+            (draft / f"{rank:03d}_{Path(frame.name).stem[:60]}.jpg").write_bytes(to_jpeg(canvas))
