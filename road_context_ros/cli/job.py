@@ -27,6 +27,7 @@ from road_context_ros.io.recording import Recording
 from road_context_ros.io.result_messages import plain, result_json, write_result
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
 from road_context_ros.io.sample_messages import write_sample
+from road_context_ros.io.tracks import track_writer
 from road_context_ros.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ Sink: TypeAlias = Callable[[Stamp, Sample | None, Sequence[Result]], None]
 class Job:
     input: Path
     outputs: Mapping[str, Path]
-    """By flag: `out`, `csv`, `video` or `report`."""
+    """By flag: `out`, `csv`, `video` or `report`; and `track`, for the map."""
     tasks: Sequence[str]
     """Empty for all that the input can feed."""
     configuration: Configuration
@@ -96,6 +97,8 @@ class Job:
             sinks.append(_bag_sink(stack, draft))
         if draft := drafts.get("csv"):
             sinks.append(_table_sink(stack, draft, pipeline))
+        if draft := drafts.get("track"):
+            sinks.append(stack.enter_context(track_writer(draft)))
         if draft := drafts.get("video"):
             from road_context_ros.drawing.film import film  # FFmpeg is slow to load.
 

@@ -3,6 +3,7 @@
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,6 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     outputs.add_argument("--csv", type=Path, metavar="CSV", help="write the results as a table")
     outputs.add_argument("--video", type=Path, metavar="MP4", help="write an annotated video")
     outputs.add_argument("--report", type=Path, metavar="HTML", help="write a page on the drive")
+    parser.add_argument(
+        "--map", type=Path, metavar="HTML", help="map the snow of all the inputs, with GeoJSON"
+    )
     add_show_cabin(parser)
     parser.add_argument(
         "--activation", action="store_true", help="show where the driver model looks"
@@ -61,15 +65,20 @@ def run(options: Namespace) -> int:
         check_names_differ(options.inputs)
         raise InputError("two outputs have the same name")
     if batch and targets and not options.overwrite:
-        jobs = [job for job in map(_remainder, jobs) if job.outputs]
+        jobs = [job for job in map(_remainder, jobs) if job.outputs or options.map]
         if done := len(options.inputs) - len(jobs):
             log.info("skipping %d done already; --overwrite does them again", done)
-    failures = run_jobs(
-        list(map(_portable, jobs)) if options.scheduler else jobs,
-        processes=options.jobs or 1,
-        scheduler=options.scheduler,
-        titles=batch and not options.json,
-    )
+    with ExitStack() as stack:
+        if options.map:
+            from road_context_ros.cli.mapping import mapped  # Only pages need Jinja.
+
+            jobs = stack.enter_context(mapped(jobs, options.map, overwrite=options.overwrite))
+        failures = run_jobs(
+            list(map(_portable, jobs)) if options.scheduler else jobs,
+            processes=options.jobs or 1,
+            scheduler=options.scheduler,
+            titles=batch and not options.json,
+        )
     if batch and failures:
         log.error("road-context: %d of %d inputs failed", failures, len(options.inputs))
     return failures > 0

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.picture import Array, Picture
-from road_context_ros.core.results import DriverState, Lane, Result, Vehicles
+from road_context_ros.core.results import DriverState, Lane, NarrowingLevel, Result, Vehicles
 from road_context_ros.core.samples import GATE_SENSORS, Frame, GateSignals, Sample, Signal
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.status import Status
@@ -26,6 +26,7 @@ from road_context_ros.drawing.captions import (
 from road_context_ros.drawing.cards import MARGIN, paste_card
 from road_context_ros.drawing.road_view import Patch, draw_road
 from road_context_ros.drawing.tags import paste, tag
+from road_context_ros.drawing.trail import Trail
 
 M = TypeVar("M", Lane, Vehicles)
 
@@ -54,6 +55,7 @@ class Dashboard:
         self.results: dict[str, Result] = {}
         self.signals: GateSignals | None = None
         self.activation: Array | None = None
+        self.trail = Trail()
         self._frames: dict[Stream, Frame] = {}
 
     def take(self, sample: Sample | None, results: Iterable[Result] = ()) -> None:
@@ -61,7 +63,10 @@ class Dashboard:
             self._frames[sample.stream] = sample
         elif isinstance(sample, GateSignals):
             self.signals = sample
-        self.results.update((result.task, result) for result in results)
+        for result in results:
+            self.results[result.task] = result
+            if isinstance(result, NarrowingLevel):
+                self.trail.add(result)
 
     def replace_measured(self, results: Iterable[Result]) -> None:
         """Show these vehicles and this lane, and none where they are left out."""
@@ -95,9 +100,9 @@ class Dashboard:
         return canvas
 
     def road(self, width: int) -> Array:
-        """The front picture with only the vehicles and the lane on it."""
+        """A small front picture with only the vehicles and the lane on it."""
         canvas = self._fitted(FRONT, width)
-        draw_road(canvas, self._current(Vehicles), self._current(Lane))
+        draw_road(canvas, self._current(Vehicles), self._current(Lane), most_tags=1)
         return canvas
 
     def captions(self, tasks: Collection[str]) -> dict[str, Caption]:

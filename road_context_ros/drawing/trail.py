@@ -2,6 +2,8 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 
@@ -19,7 +21,7 @@ LONGEST_JUMP = 120.0
 class Trail:
     def __init__(self) -> None:
         self._points: deque[Array] = deque(maxlen=MOST_POINTS)
-        self.levels: deque[Level] = deque(maxlen=MOST_POINTS)
+        self._levels: deque[Level] = deque(maxlen=MOST_POINTS)
         self._here, self._stamp = np.zeros(3), 0
 
     def add(self, result: NarrowingLevel) -> None:
@@ -29,16 +31,20 @@ class Trail:
         moved = math.dist(self._here, self._points[-1]) if self._points else math.inf
         if moved > LONGEST_JUMP or self._stamp - result.stamp > RESET_AFTER_JUMP:
             self._points.clear()
-            self.levels.clear()
+            self._levels.clear()
         self._stamp = result.stamp
         if moved >= SPACING or not self._points:
             self._points.append(self._here)
-            self.levels.append(result.level)
+            self._levels.append(result.level)
 
-    def behind(self) -> Array:
-        """Each level's x and y in the base frame, taking the vehicle to be driving forward."""
+    def stretches(self) -> Iterator[tuple[Level, list[list[float]]]]:
+        """Each run of one level, as x and y in the base frame of a vehicle that drives forward."""
         if len(self._points) < 2:
-            return np.empty((0, 2))
-        flat = (np.array(self._points) - self._here) @ east_north(self._here)
-        east, north = (flat[-1] - flat[-2]) / math.dist(flat[-1], flat[-2])
-        return np.asarray(flat @ np.array([[east, -north], [north, east]]))
+            return
+        flat = (np.array([*self._points, self._here]) - self._here) @ east_north(self._here)
+        east, north = (flat[-2] - flat[-3]) / max(math.dist(flat[-2], flat[-3]), 1e-9)
+        places, start = (flat @ np.array([[east, -north], [north, east]])).tolist(), 0
+        for level, run in groupby(self._levels):
+            end = start + len(list(run))
+            yield level, places[start : end + 1]
+            start = end

@@ -14,6 +14,7 @@ from road_context_ros.drawing.birds_eye import FOOTPRINTS, standing
 from road_context_ros.drawing.captions import (
     BLUE,
     GREY,
+    LEVELS,
     ORANGE,
     Caption,
     Colour,
@@ -24,6 +25,7 @@ from road_context_ros.drawing.captions import (
 from road_context_ros.drawing.dashboard import Dashboard
 from road_context_ros.drawing.hazards import leader
 from road_context_ros.drawing.road_view import LEAST_SPEED, colour_of, edges_of, lane_colour
+from road_context_ros.drawing.trail import Trail
 from road_context_ros.io.radar_targets import Targets
 
 ASPHALT, WHITE = (124, 130, 144), (240, 244, 250)
@@ -59,6 +61,7 @@ def scene(dashboard: Dashboard, targets: Targets | None, frame: str) -> MarkerAr
         ]
         parts["steering"] = [_line(lane.path, 0.15, WHITE)]
         parts["lane"] = [_text(said, TEXT_AT["lane"]) for said in incidents(lane)] or parts["lane"]
+    parts["snow_trail"] = list(_trail(dashboard.trail))
     if targets and len(targets.x):
         parts["radar"] = [_radar(targets)]
     markers = [Marker(action=Marker.DELETEALL)]
@@ -94,7 +97,8 @@ def _road(dashboard: Dashboard, captions: dict[str, Caption]) -> Iterator[Any]:
 
 def _vehicles(traffic: Vehicles, lane: Lane | None) -> tuple[list[Any], list[Any]]:
     """A box for each, and a label for the nearest."""
-    boxes, labels, ahead = [], [], leader(traffic, lane)
+    labels: list[Any] = []
+    boxes, ahead = [], leader(traffic, lane)
     for vehicle in sorted(standing(traffic), key=lambda vehicle: vehicle.position.x):
         (x, y, _), (length, width) = vehicle.position, FOOTPRINTS[vehicle.object_class]
         height, colour = vehicle.height, colour_of(vehicle, ahead)
@@ -115,6 +119,11 @@ def _line(places: Sequence[Sequence[float]], width: float, colour: Colour) -> An
     marker.type = Marker.LINE_STRIP
     marker.points = [Point(x=x, y=y) for x, y, _ in places]
     return marker
+
+
+def _trail(trail: Trail) -> Iterator[Any]:
+    for level, places in trail.stretches():
+        yield _line([(x, y, 0) for x, y in places], 1.2, LEVELS[level][1] if level else GREY)
 
 
 def _gate(dashboard: Dashboard, captions: dict[str, Caption]) -> Iterator[Any]:
