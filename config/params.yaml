@@ -64,7 +64,7 @@
       stale_after: 0.7
       # Seconds of identical frames before the answer is UNKNOWN.
       frozen_after: 0.75
-      # Time constant that steadies the level, in seconds.
+      # Time constant that steadies the level and the width, in seconds.
       smoothing: 1.5
       # Most seconds between a frame and the position given with it.
       fix_age: 2.0

@@ -22,7 +22,8 @@ string reason  # The status in words; empty when OK
 float32 confidence  # 0 to 1: the probability of level
 float32[3] probabilities  # 0 to 1, for LEVEL_1 to LEVEL_3
 string[] cue_names  # The cues behind the answer
-float32[] cue_confidences  # 0 to 1: each cue's probability of level
-float32 free_width  # m between the snow banks
+float32[] cue_confidences  # 0 to 1: each cue's probability of level; NaN if it failed
+float32 free_width  # m between the snow banks; NaN unless a bank is seen on both sides
+bool approximate  # The camera's height or lens is a guess, so free_width is too
 float64 latitude  # Degrees north, WGS 84
 float64 longitude  # Degrees east, WGS 84

@@ -133,6 +133,7 @@ class NarrowingLevel(Classified):
     cue_names: tuple[str, ...]
     cue_confidences: tuple[float, ...]
     free_width: float = math.nan
+    approximate: bool = True
     latitude: float = math.nan
     longitude: float = math.nan
 

@@ -32,6 +32,8 @@ class Training:
     """A time budget, for methods that search."""
     unlabelled: tuple[Path, ...] = ()
     """Folders of more pictures, for methods that label them with a teacher."""
+    depth: Path | None = None
+    """An ONNX depth network, for methods that use one. None for the default."""
     terms: str = "not stated"
     """The training data's terms, for the model's card."""
     overwrite: bool = False

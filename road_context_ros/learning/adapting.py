@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from tqdm import tqdm
@@ -107,48 +108,48 @@ class Adapted:
 def adapt(classifier: Classifier, examples: Sequence[Example], request: Training) -> Adapted:
     model = classifier.model
     data = Embedded.of(classifier, examples, classifier.classes.texts())
-    _warn_of_flaws(data)
+    warn_of_flaws(data)
     calibration = model.card.calibration
     old = Head.from_onnx(model.network(HEAD))
     old = replace(old, weights=old.weights / calibration["temperature"])
     limit = calibration["strangeness_limit"]
-
-    def fit(chosen: Array) -> Head:
-        embeddings, targets, emphasis = data.lesson(chosen)
-        # The old prototypes stand in for the old data, so that other roads are not forgotten.
-        remembered = softmax(heads.logits_of(old.weights, old.prototypes))
-        weights = heads.fit_weights(
-            np.vstack([embeddings, old.prototypes]),
-            np.vstack([targets, remembered]),
-            pull=PULL,
-            start=old.weights,
-            emphasis=np.concatenate([emphasis, np.full(len(remembered), 0.25)]),
-        )
-        familiar = heads.fit_prototypes(embeddings, NEW_PROTOTYPES, request.seed)
-        return Head(weights, np.vstack([old.prototypes, familiar]))
-
+    fit = partial(adapted_head, old, data, request.seed)
     before = data.scores(*old.judge(data.embeddings[:, 0]), limit)
     logits, strangeness = data.out_of_fold(fit, request.seed)
-    after = data.scores(logits, strangeness, limit)
+    card = adapted_card(model.card, request, before, data.scores(logits, strangeness, limit))
+    card = replace(card, calibration=calibration | {"temperature": 1.0})
+    networks = model.networks() | {HEAD: fit(np.arange(len(data.truth))).to_onnx()}
+    return Adapted(card, networks, before, softmax(logits))
+
+
+def adapted_head(old: Head, data: Embedded, seed: int, chosen: Array) -> Head:
+    embeddings, targets, emphasis = data.lesson(chosen)
+    # The old prototypes stand in for the old data, so that other roads are not forgotten.
+    remembered = softmax(heads.logits_of(old.weights, old.prototypes))
+    weights = heads.fit_weights(
+        np.vstack([embeddings, old.prototypes]),
+        np.vstack([targets, remembered]),
+        pull=PULL,
+        start=old.weights,
+        emphasis=np.concatenate([emphasis, np.full(len(remembered), 0.25)]),
+    )
+    familiar = heads.fit_prototypes(embeddings, NEW_PROTOTYPES, seed)
+    return Head(weights, np.vstack([old.prototypes, familiar]))
+
+
+def adapted_card(old: Card, request: Training, before: Json, after: Json) -> Card:
+    """Also tells the user how the two models compare."""
     log.info(
         "accuracy on unseen groups: %.3f before, %.3f after", before["accuracy"], after["accuracy"]
     )
     if after["accuracy"] < before["accuracy"]:
         log.warning("the new model is worse than the default on these pictures; keep the default")
-    training = describe_training(request, len(data.truth))
-    training["data"] += model.card.training["data"]
-    card = replace(
-        model.card,
-        method="adapted",
-        calibration=calibration | {"temperature": 1.0},
-        scores=after,
-        training=training,
-    )
-    networks = model.networks() | {HEAD: fit(np.arange(len(data.truth))).to_onnx()}
-    return Adapted(card, networks, before, softmax(logits))
+    training = describe_training(request, after["samples"])
+    training["data"] += old.training["data"]
+    return replace(old, method="adapted", scores=after, training=training)
 
 
-def _warn_of_flaws(data: Embedded) -> None:
+def warn_of_flaws(data: Embedded) -> None:
     if not data.usable.any():
         raise InputError("every picture is black, white, noisy or smeared")
     if unusable := int((~data.usable).sum()):

@@ -21,14 +21,18 @@ def kernel(points: Tensor, others: Tensor, gamma: float | None) -> Tensor:
 class Duels(nn.Module):
     """One SVM for each pair of classes. A class's logit is its log chance of winning all duels."""
 
-    def __init__(self, gram: Tensor, truth: Array, penalty: float, classes: int) -> None:
+    def __init__(
+        self, gram: Tensor, truth: Array, penalty: float, classes: int, *, balanced: bool = False
+    ) -> None:
         super().__init__()
         pairs = list(combinations(np.unique(truth), 2))
         weights, biases = np.zeros((len(truth), len(pairs))), np.zeros(len(pairs))
         sides = np.zeros((2, len(pairs), classes))
         for duel, (first, second) in enumerate(pairs):
             rows = np.flatnonzero(np.isin(truth, (first, second)))
-            machine = SVC(C=penalty, kernel="precomputed")
+            machine = SVC(
+                C=penalty, kernel="precomputed", class_weight="balanced" if balanced else None
+            )
             machine.fit(gram.numpy()[np.ix_(rows, rows)], truth[rows] == first)
             weights[rows[machine.support_], duel] = machine.dual_coef_[0]
             biases[duel] = machine.intercept_[0]

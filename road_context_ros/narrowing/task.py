@@ -1,38 +1,46 @@
 """The narrowing task, as the nodes and the command line see it."""
 
-from road_context_ros.core.results import Level, NarrowingLevel
-from road_context_ros.core.runtime import Runtime
-from road_context_ros.core.streams import FRONT, GPS
+from importlib import import_module
+
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.results import NarrowingLevel
+from road_context_ros.core.streams import FRONT, FRONT_INFO, GPS
 from road_context_ros.core.task import Json, Task, Training
-from road_context_ros.io.manifests import read_manifest
-from road_context_ros.learning.scoring import evaluate_classifier, picture_predictor
 from road_context_ros.narrowing.estimator import (
     NarrowingEstimator,
     NarrowingSettings,
     open_classifier,
 )
+from road_context_ros.narrowing.scoring import evaluate, predictor
+
+METHODS = {
+    "cues": "the default's recipe: a new head for each cue, on the shared backbone",
+    "cca-svm": "the paper's method: an ELM for each feature, CCA and an SVM",
+    "early-elm": "its comparison 1: one ELM on all the features",
+    "cca-elm": "its comparison 2: an ELM in place of the SVM",
+    "late-svm": "its comparison 3: no CCA",
+    "late-elm": "its comparison 4: no CCA, and an ELM in place of the SVM",
+    "depth": "a depth network for those five, from unlabelled recordings",
+}
+TRAINERS = {None: "adapting", "cues": "default", "depth": "depth"}
 
 
 def _train(request: Training) -> Json:
-    if request.method == "linear":
-        from road_context_ros.narrowing import linear
-
-        return linear.train(request)
-    from road_context_ros.learning.adapting import adapt
-
-    default = open_classifier(NarrowingSettings(), Runtime())
-    return adapt(default, read_manifest(request.manifest, Level.texts()), request).save(request)
+    if request.depth and request.method in TRAINERS:
+        raise InputError("only the paper's methods use --depth; name one with --method")
+    name = TRAINERS.get(request.method, "paper")
+    return dict(import_module(f"road_context_ros.narrowing.training.{name}").train(request))
 
 
 TASK = Task(
     result=NarrowingLevel,
     settings=NarrowingSettings,
-    streams=(FRONT, GPS),
+    streams=(FRONT, FRONT_INFO, GPS),
     estimator=NarrowingEstimator,
-    predictor=lambda settings, runtime: picture_predictor(open_classifier(settings, runtime)),
-    evaluate=lambda settings, runtime, request: evaluate_classifier(
+    predictor=lambda settings, runtime: predictor(open_classifier(settings, runtime)),
+    evaluate=lambda settings, runtime, request: evaluate(
         open_classifier(settings, runtime), request
     ),
     train=_train,
-    methods={"linear": "the default's recipe: a new linear head on the shared backbone"},
+    methods=METHODS,
 )

@@ -1,0 +1,68 @@
+"""A classifier that judges several cues apart, and then fuses their answers."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from road_context_ros.core.classifier import Classifier, Verdict, softmax
+from road_context_ros.core.picture import Array
+from road_context_ros.core.results import Level
+from road_context_ros.core.status import Status
+
+Features: TypeAlias = Mapping[str, Array]
+"""An array for each cue, by name."""
+
+WINDOW = 3.0
+"""Seconds."""
+OPINIONS = "opinions"
+"""The output with a row of probabilities for each cue. NaN where a cue has no opinion."""
+
+
+class Window:
+    """What the cues saw in the last three seconds. A still picture is a window of one frame."""
+
+    def __init__(self) -> None:
+        self.times = deque[float]()
+        self.frames = deque[Features]()
+
+    def add(self, time: float, seen: Features) -> "Window":
+        while self.times and not 0 <= time - self.times[0] < WINDOW:
+            self.times.popleft()
+            self.frames.popleft()
+        self.times.append(time)
+        self.frames.append(seen)
+        return self
+
+
+class CueClassifier(Classifier, ABC):
+    """Its outputs hold what each cue saw in the frame, under the cue's name."""
+
+    cues: tuple[str, ...]
+
+    @abstractmethod
+    def features(self, window: Window) -> Features:
+        """One vector for each cue."""
+
+    @abstractmethod
+    def fuse(self, features: Features) -> dict[str, Array]:
+        """`logits` and OPINIONS."""
+
+    def remember(self, window: Window, time: float, verdict: Verdict) -> Window:
+        return window.add(time, {cue: verdict.outputs[cue] for cue in self.cues})
+
+    def judge_over(self, window: Window, time: float, verdict: Verdict) -> Verdict:
+        """A frame's verdict in the light of those before. An unusable frame is not remembered."""
+        if verdict.status is not Status.OK:
+            return verdict
+        fused = self.fuse(self.features(self.remember(window, time, verdict)))
+        probabilities = softmax(fused["logits"].astype(float) / self._temperature)
+        return Verdict(Status.OK, probabilities, {**verdict.outputs, **fused})
+
+
+def cue_confidences(classifier: CueClassifier, verdict: Verdict) -> tuple[float, ...]:
+    """Each cue's probability of the verdict's level."""
+    if not (level := verdict.label(Level)):
+        return (math.nan,) * len(classifier.cues)
+    return tuple(verdict.outputs[OPINIONS][:, level - 1].tolist())

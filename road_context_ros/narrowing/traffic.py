@@ -1,0 +1,52 @@
+"""Where traffic lights and other cars are in the picture, which shows where there is room."""
+
+import numpy as np
+
+from road_context_ros.core.picture import Array, Size
+from road_context_ros.core.results import ObjectClass
+
+AHEAD = 0.1
+"""A car whose centre is this near the middle, in picture widths, is taken to precede us."""
+
+
+def light_place(boxes: Array, size: Size) -> Array:
+    """The 1x2 mean centre of the traffic lights, from -0.5 to 0.5. NaN with none."""
+    centres = _centres(boxes, ObjectClass.TRAFFIC_LIGHT, size)
+    return centres.mean(axis=0, keepdims=True) if len(centres) else np.full((1, 2), np.nan)
+
+
+def car_places(boxes: Array, size: Size) -> Array:
+    """The 2x2 centres of the nearest car ahead, and of the nearest to either side."""
+    centres = _centres(boxes, ObjectClass.CAR, size)
+    ahead = np.abs(centres[:, 0]) < AHEAD
+    return np.array(
+        [part[0] if len(part) else (np.nan,) * 2 for part in (centres[ahead], centres[~ahead])]
+    )
+
+
+def courses(times: Array, places: Array) -> Array:
+    """For each thing in frames x things x 2: how often it is seen, its mean, variance and speed."""
+    described = []
+    for course in places.swapaxes(0, 1):
+        seen = course[~np.isnan(course[:, 0])]
+        speeds = np.abs(np.diff(course, axis=0)) / np.diff(times).clip(1e-3)[:, np.newaxis]
+        speeds = speeds[~np.isnan(speeds[:, 0])]
+        centre = _mean(seen)
+        described += [
+            len(seen) / len(course),
+            *centre,
+            *_mean((seen - centre) ** 2),
+            *_mean(speeds),
+        ]
+    return np.array(described)
+
+
+def _centres(boxes: Array, kind: ObjectClass, size: Size) -> Array:
+    """The tallest box first."""
+    found = boxes[boxes[:, 5] == kind]
+    found = found[np.argsort(found[:, 1] - found[:, 3])]
+    return np.asarray((found[:, :2] + found[:, 2:4]) / 2 / size - 0.5)
+
+
+def _mean(rows: Array) -> Array:
+    return np.asarray(rows.sum(axis=0) / max(len(rows), 1))

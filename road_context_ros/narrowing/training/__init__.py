@@ -1,0 +1,1 @@
+"""Making narrowing models. Running imports none of this."""

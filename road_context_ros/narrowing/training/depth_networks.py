@@ -1,0 +1,127 @@
+"""A depth and a pose network, which learn together by redrawing a frame from its neighbours."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from road_context_ros.narrowing.depth import RGB_MEAN, RGB_SPREAD
+
+SIZE = (128, 96)
+WIDTHS = (16, 32, 48, 64, 96)
+# Half the view's width and height, one unit ahead. Driving straight on, an error here only
+# rescales depth, which has no scale.
+HALF_VIEW = torch.tensor([0.6, 0.36])
+USUAL_STEP = 0.06
+"""Forward from frame to frame, where the mean inverse depth is 1."""
+SMOOTHNESS, DRIFT = 0.004, 0.002
+LEAST_CROP = 0.65
+
+
+def _block(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+def _normalised(rgb: Tensor) -> Tensor:
+    mean, spread = (torch.from_numpy(values)[:, None, None] for values in (RGB_MEAN, RGB_SPREAD))
+    return (rgb - mean) / spread
+
+
+class DepthNetwork(nn.Module):
+    """A U-Net from normalised RGB to inverse depth, at half the size."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first = _block(3, WIDTHS[0], 2)
+        self.downs = nn.ModuleList(
+            nn.Sequential(_block(fine, coarse, 2), _block(coarse, coarse))
+            for fine, coarse in pairwise(WIDTHS)
+        )
+        self.ups = nn.ModuleList(
+            _block(coarse + fine, fine) for coarse, fine in pairwise(WIDTHS[::-1])
+        )
+        self.last = nn.Conv2d(WIDTHS[0], 1, 3, padding=1, padding_mode="replicate")
+        nn.init.normal_(self.last.weight, std=0.01)
+        # It starts from flat ground: redrawing only corrects a guess that is nearly right.
+        self.ground = nn.Buffer(torch.linspace(-5, 3, SIZE[1] // 2).clamp(min=-1.5)[:, None])
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        scales = [self.first(rgb)]
+        for down in self.downs:
+            scales.append(down(scales[-1]))
+        features = scales.pop()
+        for up in self.ups:
+            doubled = functional.interpolate(features, scale_factor=2.0)
+            features = up(torch.cat([doubled, scales.pop()], 1))
+        return functional.softplus(self.last(features).float() + self.ground)
+
+
+class PoseNetwork(nn.Module):
+    """From three frames to the turn and shift of the scene, from the middle one to each other."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        blocks = (_block(fine, coarse, 2) for fine, coarse in pairwise((9, *WIDTHS[:-1])))
+        self.layers = nn.Sequential(*blocks, nn.Conv2d(WIDTHS[-2], 12, 1))
+
+    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
+        small = functional.avg_pool2d(frames.flatten(1, 2), 2)
+        turn, shift = self.layers(small - 0.45).float().mean((2, 3)).view(-1, 2, 2, 3).unbind(2)
+        # Starting from a car that drives forward saves learning that it does.
+        forward = USUAL_STEP * torch.tensor([[0, 0, 1], [0, 0, -1]])
+        return 0.01 * turn, forward + shift * torch.tensor([0.01, 0.01, 0.05])
+
+
+def redrawing_loss(depth: DepthNetwork, pose: PoseNetwork, frames: Tensor) -> Tensor:
+    """`frames` is Nx3x3xHxW: RGB from 0 to 1, before, now and after."""
+    count = len(frames)
+    crops = _random_crops(count)
+    now = _sampled(frames[:, 1], crops)
+    with torch.autocast("cpu"):
+        nearness, (turn, shift) = depth(_normalised(_recoloured(now))), pose(frames)
+    scale = nearness.mean((2, 3), keepdim=True)
+    nearness = nearness / scale
+    full = functional.interpolate(nearness, scale_factor=2.0, mode="bilinear")[:, 0, ..., None]
+    rays = functional.pad(crops * HALF_VIEW, (0, 1), value=1)
+    errors = []
+    for index, other in enumerate((frames[:, 0], frames[:, 2])):
+        # The turns are small enough for a cross product to stand for a rotation.
+        turned = rays + torch.linalg.cross(turn[:, index, None, None], rays)
+        moved = turned + shift[:, index, None, None] * full
+        places = moved[..., :2] / moved[..., 2:].clamp(min=0.1) / HALF_VIEW
+        difference = (_sampled(other, places) - now).abs().mean(1, keepdim=True)
+        errors.append(functional.avg_pool2d(difference, 2))
+    # A point is seldom hidden in both neighbours, so the better of them counts.
+    error = torch.minimum(*errors).mean()
+    return error + SMOOTHNESS * _roughness(nearness, now) + DRIFT * scale.log().square().mean()
+
+
+def _sampled(pictures: Tensor, places: Tensor) -> Tensor:
+    return functional.grid_sample(pictures, places, padding_mode="border", align_corners=False)
+
+
+def _random_crops(count: int) -> Tensor:
+    """Each pixel's place in a random, perhaps mirrored, part of the frame, from -1 to 1."""
+    shares = LEAST_CROP + (1 - LEAST_CROP) * torch.rand(count, 2)
+    centres = (1 - shares) * (2 * torch.rand(count, 2) - 1)
+    shares[:, 0] *= torch.randn(count).sign()
+    windows = torch.cat([torch.diag_embed(shares), centres[..., None]], 2)
+    return functional.affine_grid(windows, [count, 3, SIZE[1], SIZE[0]], align_corners=False)
+
+
+def _recoloured(rgb: Tensor) -> Tensor:
+    colour, gamma = torch.rand(2, len(rgb), 1, 1, 1)
+    faded = torch.lerp(rgb.mean(1, keepdim=True), rgb, 1.2 * colour).clamp(0, 1)
+    return faded ** (0.5 + gamma) * (1 + 0.06 * torch.randn(len(rgb), 3, 1, 1))
+
+
+def _roughness(nearness: Tensor, rgb: Tensor) -> Tensor:
+    """Depth may jump where the picture has an edge, and should be smooth elsewhere."""
+    grey = functional.avg_pool2d(rgb.mean(1, keepdim=True), 2)
+    along = (
+        (nearness.diff(dim=axis).abs() * torch.exp(-10 * grey.diff(dim=axis).abs())).mean()
+        for axis in (2, 3)
+    )
+    return torch.stack(list(along)).sum()
