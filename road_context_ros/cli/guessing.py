@@ -13,6 +13,7 @@ from road_context_ros.core.picture import Picture
 from road_context_ros.core.picture_quality import picture_fault
 from road_context_ros.core.results import Lane, ObjectClass, Vehicles
 from road_context_ros.core.status import Status
+from road_context_ros.core.task import Json
 from road_context_ros.io.camera_frames import to_jpeg
 from road_context_ros.lane.estimator import LaneSettings
 from road_context_ros.lane.task import open_finder
@@ -39,9 +40,10 @@ class Guesser(Protocol):
 
 
 def open_guesser(task: str, configuration: Configuration) -> Guesser:
-    guessers = {Vehicles.task: BoxGuesser, Lane.task: LineGuesser}
-    if task in guessers:
-        return guessers[task](configuration)
+    if task == Vehicles.task:
+        return BoxGuesser(configuration)
+    if task == Lane.task:
+        return LineGuesser(configuration)
     return ClassGuesser(task, configuration)
 
 
@@ -130,7 +132,7 @@ class LineGuesser:
             }
             for edge in edges
         ]
-        labels = {
+        labels: Json = {
             "version": "5.0.1",
             "flags": {},
             "shapes": shapes,

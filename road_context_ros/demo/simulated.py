@@ -94,7 +94,9 @@ def _eased(story: Sequence[tuple[float, float]], moment: float) -> float:
 
 def _frames(moments: "tqdm[float]") -> Iterator[Sample]:
     for moment in moments:
-        road = stage_road(_now(ROAD_STORY, moment), SPEED * moment, SIZE, *truth(moment)).pixels
+        road: Array = stage_road(
+            _now(ROAD_STORY, moment), SPEED * moment, SIZE, *truth(moment)
+        ).pixels
         if SMEARED[0] <= moment < SMEARED[1]:
             road = cv2.blur(cv2.blur(road, (61, 61)), (61, 61))
         yield _frame(FRONT, moment, road)

@@ -41,7 +41,7 @@ def birds_eye(traffic: Vehicles | None, lane: Lane | None) -> Array:
         for side, line in lines.items():
             stroke(above, line, lane_colour(lane, side), 1)
         stroke(above, _placed(lane.path), WHITE, 1)
-    ahead = traffic and leader(traffic, lane)
+    ahead = leader(traffic, lane)
     for vehicle in standing(traffic):
         (x, y, _), (length, width) = vehicle.position, FOOTPRINTS[vehicle.object_class]
         _block(above, x, x + length, y, width, colour_of(vehicle, ahead))

@@ -14,14 +14,14 @@ LEAST_CLOSING_SPEED = 1.0
 """Metres a second. In a queue, a slower approach is the driver's intent or the box's jitter."""
 
 
-def leader(traffic: Vehicles, lane: Lane | None) -> Vehicle | None:
+def leader(traffic: Vehicles | None, lane: Lane | None) -> Vehicle | None:
     """The nearest road user in our path, which runs parallel to the lane."""
     path, reach = Course(0, 0, 0, math.nan), REACH_WITHOUT_LANE
     if lane and lane.valid:
         path, reach = Course(0, lane.heading, lane.curvature, math.nan), REACH_IN_LANE
     in_path = (
         vehicle
-        for vehicle in traffic.vehicles
+        for vehicle in (traffic.vehicles if traffic else ())
         if vehicle.position.x < reach
         and abs(vehicle.position.y - path.centre(vehicle.position.x)) < PATH_HALF_WIDTH
     )

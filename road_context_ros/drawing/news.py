@@ -18,24 +18,24 @@ class News:
     def __init__(self) -> None:
         self.lane: Lane | None = None
         """The newest, which says where our path runs."""
-        self.told: dict[str, Caption] = {}
-        """Each task's present state."""
+        self.began: dict[str, Stamp] = {}
+        """When each task's state began, which is before it was told if it had to settle."""
+        self._told: dict[str, Caption] = {}
         self._differing_since: dict[str, Stamp] = {}
         self._last_seen: dict[str, Stamp] = {}
 
     def state(self, result: Result) -> Caption | None:
         """The task's state, if that has changed."""
         self.lane = result if isinstance(result, Lane) else self.lane
-        said, told = caption(result, self.lane), self.told.get(result.task)
+        said, told = caption(result, self.lane), self._told.get(result.task)
         if told and _gist(result, said) == _gist(result, told):
             self._differing_since.pop(result.task, None)
             return None
-        if told and isinstance(result, Lane | Vehicles):
-            since = self._differing_since.setdefault(result.task, result.stamp)
-            if abs(result.stamp - since) < SETTLING:
-                return None
-            del self._differing_since[result.task]
-        self.told[result.task] = said
+        since = min(self._differing_since.pop(result.task, result.stamp), result.stamp)
+        if told and isinstance(result, Lane | Vehicles) and result.stamp - since < SETTLING:
+            self._differing_since[result.task] = since
+            return None
+        self._told[result.task], self.began[result.task] = said, since
         return said
 
     def incidents(self, result: Result) -> Iterator[Caption]:
@@ -63,9 +63,10 @@ class Narrator:
     def tell(self, result: Result) -> list[str]:
         if self._start is None:
             self._start = result.stamp if result.stamp > CALENDAR else 0
-        time = seconds(result.stamp - self._start)
+        state = self._news.state(result)
+        timed = [(self._news.began[result.task], state)] if state else []
+        timed += [(result.stamp, said) for said in self._news.incidents(result)]
         return [
-            f"{time:8.1f} s  {said.title:<15} {said.headline} ({said.detail})"
-            for said in (self._news.state(result), *self._news.incidents(result))
-            if said
+            f"{seconds(stamp - self._start):8.1f} s  {title:<15} {headline} ({detail})"
+            for stamp, (title, headline, detail, *_) in timed
         ]

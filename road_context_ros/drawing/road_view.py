@@ -91,10 +91,14 @@ def tint(canvas: Array, outline: Array, colour: Colour) -> None:
 
 
 def draw_road(
-    canvas: Array, traffic: Vehicles | None, lane: Lane | None, covered: Iterable[Patch] = ()
+    canvas: Array,
+    traffic: Vehicles | None,
+    lane: Lane | None,
+    covered: Iterable[Patch] = (),
+    most_tags: int = MOST_TAGS,
 ) -> None:
     """Draw on the whole picture at any size. Tags keep clear of what will be `covered`."""
-    ahead = traffic and leader(traffic, lane)
+    ahead = leader(traffic, lane)
     boxes = sorted(_boxes(canvas, traffic), key=lambda box: _rank(box[0], ahead)) if traffic else []
     if lane and lane.valid:
         # The lane is on the road, so whatever stands there hides it.
@@ -106,7 +110,7 @@ def draw_road(
         colour = colour_of(vehicle, ahead)[::-1]
         cv2.rectangle(canvas, box[:2], box[2:], colour, 2 if vehicle is ahead else 1)
     if traffic:
-        _draw_tags(canvas, traffic, boxes, ahead, list(covered))
+        _draw_tags(canvas, traffic, boxes[:most_tags], ahead, list(covered))
 
 
 def _rank(vehicle: Vehicle, ahead: Vehicle | None) -> tuple[bool, float]:
@@ -171,7 +175,7 @@ def _draw_tags(
 ) -> None:
     """The most pressing come first. A tag that finds no room is shortened, and then left out."""
     taken += [box for vehicle, box in boxes if vehicle is ahead]
-    for rank, (vehicle, box) in enumerate(boxes[:MOST_TAGS]):
+    for rank, (vehicle, box) in enumerate(boxes):
         colour = colour_of(vehicle, ahead)
         ink, paper = (INK, colour) if vehicle is ahead else (colour, INK)
         texts = filter(None, wordings(vehicle, traffic)[rank >= MOST_FULL_TAGS :])

@@ -90,9 +90,11 @@ class Drive:
             self._note(self.duration, said)
 
     def _take_measured(self, result: Lane | Vehicles) -> None:
-        news = self._news
-        news.state(result)
-        track = self.timeline.add_measured(self.duration, result, news.lane, news.told[result.task])
+        news, track = self._news, self.timeline.track_of(result)
+        if state := news.state(result):
+            settling = seconds(result.stamp - news.began[result.task])
+            track.hold(self.duration - settling, state_of(state))
+        self.timeline.add_measured(self.duration, result, news.lane)
         for said in news.incidents(result):
             self._note(self.duration, said)
             self._incidents.append(state_of(said))

@@ -12,6 +12,7 @@ from road_context_ros.core.results import (
     DriverState,
     Lane,
     Passage,
+    Result,
     RoadType,
     Vehicles,
 )
@@ -21,6 +22,7 @@ from road_context_ros.drawing.captions import (
     BLUE,
     GREEN,
     GREY,
+    TITLES,
     UNKNOWN,
     Caption,
     Colour,
@@ -75,7 +77,7 @@ class Track:
 
     def hold(self, time: float, state: State) -> None:
         if self.spans:
-            self.spans[-1].end = time
+            self.spans[-1].end = time = max(time, self.spans[-1].start)
         if not self.spans or self.spans[-1].state != state:
             self.spans.append(Span(state, time, time))
 
@@ -111,14 +113,13 @@ class Timeline:
     def add_state(self, time: float, result: Classified) -> None:
         for title, state in _states(result):
             self.tracks.setdefault(title, Track()).hold(time, state)
-        self.tracks[caption(result).title].plot(time, result.confidence)
+        self.track_of(result).plot(time, result.confidence)
 
-    def add_measured(
-        self, time: float, result: Lane | Vehicles, lane: Lane | None, said: Caption
-    ) -> Track:
-        """`said` is the state once it has settled."""
-        track = self.tracks.setdefault(said.title, Track())
-        track.hold(time, state_of(said))
+    def track_of(self, result: Result) -> Track:
+        return self.tracks.setdefault(TITLES[result.task], Track())
+
+    def add_measured(self, time: float, result: Lane | Vehicles, lane: Lane | None) -> None:
+        track = self.track_of(result)
         rough = result.approximate and result.image_width > 0
         if isinstance(result, Lane):
             track.chart("Offset", "m", 0.5, signed=True).add(time, result.offset, rough=rough)
@@ -130,7 +131,6 @@ class Timeline:
             track.chart("Nearest in our path", "m", 10, signed=False).add(
                 time, distance, rough=rough
             )
-        return track
 
     def add_passage(self, end: float, passage: Passage) -> None:
         title = f"Passages, lane {passage.lane_id}" if passage.lane_id else "Passages"

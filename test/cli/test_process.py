@@ -69,7 +69,7 @@ def test_the_cabin_is_in_a_video_only_when_asked(cli, camera_bag, road, tmp_path
     bag = camera_bag("both", frames)
     cli("process", bag, "--video", tmp_path / "plain.mp4")
     cli("process", bag, "--video", tmp_path / "asked.mp4", "--show-cabin")
-    plain, asked = (pictures(tmp_path / f"{n}.mp4")[0][200:] for n in ("plain", "asked"))
+    plain, asked = (pictures(tmp_path / f"{n}.mp4")[0][300:, 600:] for n in ("plain", "asked"))
     assert plain.max() < 10 < 100 < asked.max()
 
 

@@ -48,7 +48,7 @@ def test_a_flicker_is_no_news_and_a_lasting_change_is(made):
 
     assert told(map(lane, range(40))) == [
         "0.0 s Lane In lane (offset ~0.3 m right, steering 1.1 deg left)",
-        "3.0 s Lane No lane (no edge is seen)",
+        "2.0 s Lane No lane (no edge is seen)",
     ]
 
 

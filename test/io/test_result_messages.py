@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from road_context_ros.catalogue import FRONT_TASKS, TASKS, Configuration, streams_of
@@ -48,7 +49,10 @@ def test_results_survive_the_wire(drive_bag, leaves):
     for result in found:
         result = replace(result, frame_id="caméra")
         again = result_json(read_result(type(result), write_result(result).data))
-        assert leaves(again) == pytest.approx(leaves(result_json(result)), rel=1e-6, abs=1e-5)
+        for (path, value), back in zip(
+            leaves(result_json(result)).items(), leaves(again).values(), strict=True
+        ):
+            assert back == value or np.float32(back) == np.float32(value), path
 
 
 def test_a_camera_info_that_we_build_reads_back():

@@ -35,11 +35,10 @@ def assert_same(leaves):
             for ours, theirs in zip(*sides, strict=True):
                 keys = ours.keys() - {"run_id", "lane_id"}
                 heard, expected = (leaves({k: line[k] for k in keys}) for line in (ours, theirs))
-                # Messages hold float32, so a time to collision of hours is not right to 1e-4.
-                assert heard == {
-                    key: pytest.approx(value, abs=1e-4, rel=1e-6 if "time_to" in key else 0)
-                    for key, value in expected.items()
-                }
+                for key in [key for key in expected if "time_to_collision" in key]:
+                    # One of hours is not right to 1e-4 in a message's float32, but its inverse is.
+                    heard[key], expected[key] = (n and 1 / n for n in (heard[key], expected[key]))
+                assert heard == pytest.approx(expected, abs=1e-4)
 
     return compare
 
