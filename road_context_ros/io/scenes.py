@@ -64,7 +64,8 @@ def read_scenes(manifest: Path) -> list[Scene]:
         same = picture.resolve()
         own = boxes.get(same, np.empty((0, 6)) if rows and _has_boxes(rows[picture]) else None)
         group = guessed.get(picture) or _group(rows[picture])
-        scenes.append(Scene(picture, group, own, *lanes.get(same, (None, {})), cells[picture]))
+        lines, masks = lanes.get(same, LaneLabels(None, {}))
+        scenes.append(Scene(picture, group, own, lines, masks, cells[picture]))
     doubtful = sum(s.boxes is None and "has_boxes" not in s.cells for s in scenes)
     if doubtful and boxes and not lanes:
         log.warning("%d pictures with no boxes are unlabelled, unless has_boxes is 1", doubtful)

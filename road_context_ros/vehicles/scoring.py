@@ -134,7 +134,7 @@ def _confusion(attempts: Sequence[Attempt]) -> Json:
         labels = np.append(attempt.truth[:, 5], 0).astype(int)
         np.add.at(counts, (labels[taken[counted]], attempt.found[counted, 5].astype(int)), 1)
         missed = np.setdiff1d(np.flatnonzero(attempt.is_large(attempt.truth)), taken)
-        np.add.at(counts, (labels[missed], 0), 1)
+        np.add.at(counts[:, 0], labels[missed], 1)
     names = {kind: kind.text for kind in CLASSES} | {ObjectClass.UNKNOWN: "nothing"}
     return {
         names[label]: {names[answer]: int(counts[label, answer]) for answer in names}

@@ -154,6 +154,20 @@ def test_a_bad_parameter_or_model_is_refused_while_the_node_runs_on(bench, highw
     assert not bench.node.count_publishers("road_context/narrowing")
 
 
+def test_the_papers_detector_and_lane_finder_run_live(
+    bench, cli, highway, labelled_roads, tmp_path
+):
+    parameters = {"tasks": "vehicles,lane"}
+    for task, method in (("vehicles", "hog-svm-grey"), ("lane", "linear-parabolic")):
+        cli("train", task, labelled_roads, "--method", method, "--out", tmp_path / task)
+        parameters[f"{task}.model"] = tmp_path / task
+    lanes, camera = bench.collect(msg.Lane, "road_context/lane"), Camera(bench, highway)
+    traffic = bench.collect(msg.Vehicles, "road_context/vehicles")
+    bench.start("front_camera", parameters)
+    bench.wait(says(lanes, valid=True), camera.send)
+    assert bench.wait(says(traffic, status=0, image_width=640), camera.send)
+
+
 @pytest.mark.parametrize(
     ("parameter", "cause"),
     [

@@ -21,6 +21,8 @@ def read_labelme(pictures: Sequence[Path]) -> dict[Path, LaneLabels]:
         if (file := picture.with_suffix(".json")).is_file():
             with blaming(file, ValueError, TypeError, RecursionError):
                 stored = json.loads(file.read_bytes())
+                if "shapes" not in stored:
+                    continue  # Cameras write such files too, with a picture's exposure or place.
                 try:
                     shapes = [(shape["shape_type"], shape["points"]) for shape in stored["shapes"]]
                 except KeyError as key:

@@ -50,9 +50,7 @@ class BirdsEye(PaperFinder):
         mapping = cv2.resize(
             coarse.reshape(*right.shape, 2).astype(np.float32), None, fx=COARSE, fy=COARSE
         )[COARSE:-COARSE, COARSE:-COARSE]
-        above = cv2.remap(
-            view.bgr, *cv2.split(mapping), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-        )
+        above = cv2.remap(view.bgr, mapping, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
 
         paint = find_paint(above, round(WIDEST_LINE / ASIDE * COLUMNS / 2), self._tuning.contrast)
         source = mapping[paint.y.astype(int), paint.x.astype(int)]

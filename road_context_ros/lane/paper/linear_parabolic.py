@@ -57,7 +57,7 @@ class LinearParabolic(PaperFinder):
         paint = paint.only(paint.y > FAR)
         elapsed, self._stamp = max(seconds(stamp - self._stamp), 0), stamp
 
-        followed = {}
+        followed: dict[int, Boundary] = {}
         for last in self._boundaries.values():
             now = follow(last, _fit(last.terms, paint, rows, stamp), elapsed)
             if stamp - now.seen <= LOST_AFTER and abs(now.terms[1]) < MOST_LEAN:

@@ -62,7 +62,10 @@ def _patches(source: Path, seed: int) -> Iterable[Patch]:
         names = [file.relative_to(source) for file in list_images(source, nested=True)]
         if any(_is_vehicle(name) is False for name in names):
             with blaming(source):
-                return (Patch(read_image(source / n).bgr, *rest) for n, *rest in _sorted(names))
+                files = _sorted(names)
+            return (
+                Patch(read_image(source / name).bgr, kind, group) for name, kind, group in files
+            )
     elif source.suffix.lower() == ".csv" and _lists_patches(source):
         examples = read_manifest(source, LABELS)
         return (Patch(e.picture().bgr, e.label == LABELS[True], e.group) for e in examples)

@@ -90,21 +90,7 @@ def _fit(request: Training, features: Array, truth: Array) -> list[Layer]:
         if request.method in COMPONENTS:
             layers = [_support_vectors(features, truth, COMPONENTS[request.method], request.seed)]
         else:
-            network = MLPClassifier(
-                HIDDEN,
-                learning_rate_init=LEARNING_RATE,
-                batch_size=max(min(200, len(truth) // 20), 1),
-                max_iter=request.epochs or EPOCHS,
-                random_state=request.seed,
-            )
-            with warnings.catch_warnings():
-                # scikit-learn swallows Ctrl-C with this warning, and gives half a model.
-                warnings.filterwarnings("error", "Training interrupted")
-                try:
-                    network.fit(features, truth)
-                except UserWarning:
-                    raise KeyboardInterrupt from None
-            layers = list(zip(network.coefs_, network.intercepts_, strict=True))
+            layers = _feed_forward(features, truth, request.epochs or EPOCHS, request.seed)
     weights = layers[0][0] / scaler.scale_[:, np.newaxis]
     return [(weights, layers[0][1] - scaler.mean_ @ weights), *layers[1:]]
 
@@ -117,6 +103,23 @@ def _support_vectors(features: Array, truth: Array, components: int, seed: int) 
     return MARGIN_LOGIT * (machine.coef_ @ pca.components_).T, MARGIN_LOGIT * machine.intercept_
 
 
+def _feed_forward(features: Array, truth: Array, epochs: int, seed: int) -> list[Layer]:
+    network = MLPClassifier(
+        HIDDEN,
+        learning_rate_init=LEARNING_RATE,
+        batch_size=max(min(200, len(truth) // 20), 1),
+        max_iter=epochs,
+        random_state=seed,
+    )
+    # scikit-learn swallows Ctrl-C with this warning, and gives half a model.
+    warnings.filterwarnings("error", "Training interrupted")
+    try:
+        network.fit(features, truth)
+    except UserWarning:
+        raise KeyboardInterrupt from None
+    return list(zip(network.coefs_, network.intercepts_, strict=True))
+
+
 def _logits(layers: Sequence[Layer], values: Array) -> Array:
     for index, (weights, biases) in enumerate(layers):
         values = (values.clip(0) if index else values) @ weights.astype(np.float32) + biases
@@ -124,7 +127,8 @@ def _logits(layers: Sequence[Layer], values: Array) -> Array:
 
 
 def _sliding(layers: Sequence[Layer], grid: tuple[int, ...]) -> bytes:
-    nodes, stored, source = [], {}, "features"
+    nodes, source = [], "features"
+    stored: dict[str, Array] = {}
     for index, (weights, biases) in enumerate(layers):
         kernel = weights.T.reshape(-1, *((len(weights), 1, 1) if index else grid))
         own = {f"weights{index}": kernel, f"biases{index}": biases}
