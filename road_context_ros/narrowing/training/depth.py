@@ -32,7 +32,7 @@ PERIOD = 0.075
 """The least seconds between the frames that are kept."""
 MOST_FRAMES = 2000
 """From one recording: about three minutes, in 75 MB."""
-EPOCHS, BATCH, RATE = 14, 8, 1e-3
+EPOCHS, BATCH, RATE = 12, 8, 1.5e-3
 
 
 def train(request: Training) -> Json:

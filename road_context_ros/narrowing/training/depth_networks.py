@@ -15,8 +15,9 @@ WIDTHS = (16, 32, 48, 64, 96)
 HALF_VIEW = torch.tensor([0.6, 0.36])
 USUAL_STEP = 0.06
 """Forward from frame to frame, where the mean inverse depth is 1."""
-SMOOTHNESS, DRIFT = 0.004, 0.002
-LEAST_CROP = 0.65
+SMOOTHNESS, DRIFT = 0.03, 0.02
+LEAST_CROP, LEAST_CONTRAST = 0.75, 0.02
+_PLACES = functional.affine_grid(torch.eye(2, 3)[None], [1, 1, *SIZE[::-1]], align_corners=False)
 
 
 def _block(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
@@ -63,39 +64,48 @@ class PoseNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        blocks = (_block(fine, coarse, 2) for fine, coarse in pairwise((9, *WIDTHS[:-1])))
+        blocks = (_block(fine, coarse, 2) for fine, coarse in pairwise((11, *WIDTHS[:-1])))
         self.layers = nn.Sequential(*blocks, nn.Conv2d(WIDTHS[-2], 12, 1))
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
-        small = functional.avg_pool2d(frames.flatten(1, 2), 2)
-        turn, shift = self.layers(small - 0.45).float().mean((2, 3)).view(-1, 2, 2, 3).unbind(2)
+        before, now, after = frames.unbind(1)
+        # Driving forward moves the two sides opposite ways, so each pixel is told its place.
+        places = _PLACES.movedim(3, 1).expand(len(frames), -1, -1, -1)
+        seen = torch.cat([5 * (before - now), _normalised(now), 5 * (after - now), places], 1)
+        motion = self.layers(functional.avg_pool2d(seen, 2)).float().mean((2, 3))
+        turn, shift = motion.view(-1, 2, 2, 3).unbind(2)
         # Starting from a car that drives forward saves learning that it does.
         forward = USUAL_STEP * torch.tensor([[0, 0, 1], [0, 0, -1]])
-        return 0.01 * turn, forward + shift * torch.tensor([0.01, 0.01, 0.05])
+        return 0.005 * turn, forward + shift * torch.tensor([0.01, 0.01, 0.05])
 
 
 def redrawing_loss(depth: DepthNetwork, pose: PoseNetwork, frames: Tensor) -> Tensor:
     """`frames` is Nx3x3xHxW: RGB from 0 to 1, before, now and after."""
-    count = len(frames)
-    crops = _random_crops(count)
-    now = _sampled(frames[:, 1], crops)
+    frames = _sampled(frames.flatten(1, 2), _random_crops(len(frames))).unflatten(1, (3, 3))
+    now, grey = frames[:, 1], frames.mean(2, keepdim=True)
     with torch.autocast("cpu"):
         nearness, (turn, shift) = depth(_normalised(_recoloured(now))), pose(frames)
     scale = nearness.mean((2, 3), keepdim=True)
     nearness = nearness / scale
     full = functional.interpolate(nearness, scale_factor=2.0, mode="bilinear")[:, 0, ..., None]
-    rays = functional.pad(crops * HALF_VIEW, (0, 1), value=1)
+    rays = functional.pad(_PLACES * HALF_VIEW, (0, 1), value=1)
     errors = []
-    for index, other in enumerate((frames[:, 0], frames[:, 2])):
+    for index, other in enumerate((grey[:, 0], grey[:, 2])):
         # The turns are small enough for a cross product to stand for a rotation.
         turned = rays + torch.linalg.cross(turn[:, index, None, None], rays)
         moved = turned + shift[:, index, None, None] * full
         places = moved[..., :2] / moved[..., 2:].clamp(min=0.1) / HALF_VIEW
-        difference = (_sampled(other, places) - now).abs().mean(1, keepdim=True)
-        errors.append(functional.avg_pool2d(difference, 2))
+        errors.append(functional.avg_pool2d((_sampled(other, places) - grey[:, 1]).abs(), 2))
     # A point is seldom hidden in both neighbours, so the better of them counts.
-    error = torch.minimum(*errors).mean()
+    error = (torch.minimum(*errors) / _contrast(grey[:, 1])).mean()
     return error + SMOOTHNESS * _roughness(nearness, now) + DRIFT * scale.log().square().mean()
+
+
+def _contrast(grey: Tensor) -> Tensor:
+    """Dividing by it lets faint marks on snow count as much as twigs against the sky."""
+    mean, square = (functional.avg_pool2d(values, 4) for values in (grey, grey**2))
+    spread = (square - mean**2).clamp(min=0).sqrt() + LEAST_CONTRAST
+    return functional.interpolate(spread, scale_factor=2.0, mode="bilinear")
 
 
 def _sampled(pictures: Tensor, places: Tensor) -> Tensor:

@@ -1,0 +1,146 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+from road_context_ros.api import RoadContext
+from road_context_ros.core.results import Level, Road
+from road_context_ros.io.videos import video_writer
+
+torch = pytest.importorskip("torch")
+
+LEVELS = {level.text: (Road.MAJOR, level) for level in Level if level}
+
+
+def depth_file(path, shape, axes=(1,)):
+    """A stand-in for a user's network, which takes brightness for nearness."""
+    from onnx.helper import make_node
+
+    from road_context_ros.learning.graphs import build_graph
+
+    mean = make_node("ReduceMean", ["pixel_values", "axes"], ["predicted_depth"], keepdims=0)
+    weights = {"axes": np.array(axes)}
+    path.write_bytes(build_graph([mean], {"pixel_values": shape}, ["predicted_depth"], weights))
+    return path
+
+
+@pytest.fixture(scope="module")
+def clouds():
+    """Five features of 240 samples. The last is noise."""
+    random, truth = np.random.default_rng(0), np.arange(240) % 3
+    features = [
+        torch.tensor(signal * np.eye(3, 8)[truth] + random.normal(size=(240, 8))).float()
+        for signal in (2, 2, 2, 2, 0)
+    ]
+    return features, truth
+
+
+@pytest.mark.parametrize("method", ["cca-svm", "early-elm", "cca-elm", "late-svm", "late-elm"])
+def test_fusing_beats_the_best_single_feature(clouds, method):
+    from road_context_ros.narrowing.training import paper_networks as paper
+
+    features, truth = clouds
+    fitted, scored = [f[:150] for f in features], [f[150:] for f in features]
+    torch.manual_seed(0)
+    if recipe := paper.LATE_RECIPES.get(method):
+        halves = np.arange(150).reshape(2, -1)
+        network = paper.LateFusion(fitted, truth[:150], [halves, halves[::-1]], recipe)
+    else:
+        network = paper.EarlyFusion(fitted, truth[:150])
+    alone = paper.ExtremeLearningMachine(fitted[0], truth[:150])(scored[0])
+    single, fused = (
+        (s.argmax(1).numpy() == truth[150:]).mean() for s in (alone, network(*scored)[0])
+    )
+    assert 0.7 < single < fused > 0.9
+
+
+def test_cca_agrees_with_scikit_learn(clouds):
+    from scipy.linalg import subspace_angles
+    from sklearn.cross_decomposition import CCA
+
+    from road_context_ros.narrowing.training.paper_networks import canonical_directions
+
+    features, truth = clouds
+    confidences = torch.cat([rows[:, :3] for rows in features], 1)
+    reference = CCA(2, scale=False).fit(confidences.numpy(), np.eye(3)[truth, :2]).x_rotations_
+    assert subspace_angles(canonical_directions(confidences, truth), reference).max() < 0.01
+
+
+def test_the_papers_method_learns_from_video_and_runs_live(cli, road, tmp_path):
+    rows = ["path,label,start,end"]
+    for drive in range(3):
+        with video_writer(tmp_path / f"{drive}.mp4") as write:
+            for index in range(24):
+                write(
+                    index * 5 * 10**8,
+                    road(Road.MAJOR, 31.0 * (index % 2), Level(1 + index // 8), drive),
+                )
+        rows += [f"{drive}.mp4,{level},{4 * level - 1.5},{4 * level}" for level in (1, 2, 3)]
+    (manifest := tmp_path / "ranges.csv").write_text("\n".join(rows))
+    model = tmp_path / "model"
+    trained = json.loads(
+        cli("train", "narrowing", manifest, "--out", model, "--method", "cca-svm").out
+    )
+    assert trained["accuracy"] > 0.8
+    assert len(trained["robustness"]["noise"]["accuracy_decline_by_cue"]) == 5
+    assert (
+        json.loads(cli("evaluate", "narrowing", manifest, "--model", model).out)["accuracy"] > 0.9
+    )
+
+    context = RoadContext("narrowing", {"narrowing.model": str(model), "narrowing.smoothing": 0.0})
+    said = [
+        context.frame(second, road(Road.MAJOR, 31.0 * (second % 2), Level(level)))[0]
+        for second, level in enumerate([1, 1, 3, 3, 3])
+    ]
+    assert (said[1].level, said[4].level) == (1, 3)
+    assert said[2].cue_confidences != said[4].cue_confidences, "the window still held level 1"
+    assert np.isfinite(said[4].cue_confidences).sum() == len(said[4].cue_names) == 5
+
+
+def test_another_depth_network_takes_the_defaults_place(cli, class_folders, tmp_path):
+    labelled, model = class_folders(LEVELS, frames=1), tmp_path / "model"
+    depth = depth_file(tmp_path / "mine.onnx", (1, 3, "height", "width"))
+    cli("train", "narrowing", labelled, "--out", model, "--method", "early-elm", "--depth", depth)
+    assert (model / "depth.onnx").read_bytes() == depth.read_bytes()
+    (line,) = cli("predict", "narrowing", labelled / "3/drive0/0.jpg", "--model", model).lines
+    assert (line["label"], set(line["cues"].values())) == ("3", {None})
+
+
+def test_unusable_depth_networks_and_too_few_groups_are_named(cli, class_folders, tmp_path):
+    labelled = class_folders(LEVELS, frames=1)
+
+    def complaint(*more):
+        outcome = cli("train", "narrowing", labelled, "--out", tmp_path / "m", *more)
+        assert (outcome.code, (tmp_path / "m").exists()) == (1, False)
+        return outcome.err
+
+    paper, depth = ("--method", "cca-svm"), tmp_path / "depth.onnx"
+    assert "1x3xHxW" in complaint(*paper, "--depth", depth_file(depth, (1, 64, 64, 3)))
+    assert "one map" in complaint(*paper, "--depth", depth_file(depth, (1, 3, 8, 8), (2, 3)))
+    assert "0.jpg" in complaint(*paper, "--depth", labelled / "1/drive0/0.jpg")
+    assert "only the paper's methods" in complaint("--depth", depth)
+    for picture in labelled.glob("[12]/drive0/0.jpg"):
+        picture.unlink()
+    assert "3 groups each" in complaint(*paper)
+
+
+def test_depth_is_learned_from_a_video_and_not_from_stills(cli, highway_video, tmp_path):
+    from road_context_ros.core.picture import Picture
+    from road_context_ros.core.runtime import Network, Runtime
+    from road_context_ros.narrowing.depth import DepthFinder
+
+    manifest, out = tmp_path / "clips.csv", tmp_path / "depth"
+    manifest.write_text(f"path\n{highway_video}\n")
+    assert (
+        cli("train", "narrowing", manifest, "--out", out, "--method", "depth", "--epochs", 1).code
+        == 0
+    )
+    finder = DepthFinder(Network((out / "depth.onnx").read_bytes(), Runtime()), (128, 96))
+    nearness = finder.nearness(Picture.of(np.full((90, 160), 128, np.uint8)))
+    assert nearness[-8:].mean() > 2 * nearness[:8].mean()
+
+    cv2.imwrite(str(tmp_path / "still.png"), np.zeros((9, 16), np.uint8))
+    manifest.write_text("path\nstill.png\n")
+    outcome = cli("train", "narrowing", manifest, "--out", tmp_path / "m", "--method", "depth")
+    assert "learned from videos or bags" in outcome.err
