@@ -4,7 +4,16 @@ import math
 
 import pytest
 
-from road_context_ros.core.results import Lane, ObjectClass, Point, Side, Vehicle, Vehicles
+from road_context_ros.core.results import (
+    Lane,
+    Level,
+    NarrowingLevel,
+    ObjectClass,
+    Point,
+    Side,
+    Vehicle,
+    Vehicles,
+)
 from road_context_ros.core.status import Status
 from road_context_ros.core.streams import FRONT_INFO
 from road_context_ros.drawing.dashboard import Dashboard
@@ -88,3 +97,16 @@ def test_nothing_is_left_on_the_road_when_the_camera_stops():
     shown = markers(*(kind(stamp=1, status=Status.STALE) for kind in (Vehicles, Lane)))
     assert not shown.keys() & {"vehicles", "vehicle_labels", "lane_edges", "steering"}
     assert "the input has stopped" in shown["lane"][0].text
+
+
+def test_the_snow_trail_lies_behind_the_vehicle_in_each_levels_colour():
+    said = {"status": Status.OK, "confidence": 1, "probabilities": (), "longitude": 141}
+    said |= {"cue_names": (), "cue_confidences": ()}
+    northwards = (
+        NarrowingLevel(stamp=n, level=Level(level), latitude=43 + n / 11_119.5, **said)
+        for n, level in enumerate([1, 1, 3, 3])
+    )
+    clear, narrow = markers(*northwards)["snow_trail"]
+    assert [round(point.x) for point in clear.points] == [-30, -20, -10]
+    assert clear.color.g > clear.color.r
+    assert narrow.color.r > narrow.color.g
