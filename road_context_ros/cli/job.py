@@ -24,7 +24,7 @@ from road_context_ros.drawing.news import Narrator
 from road_context_ros.io.bag_writer import bag_writer
 from road_context_ros.io.bags import METADATA
 from road_context_ros.io.recording import Recording
-from road_context_ros.io.result_messages import plain, result_json, write_result
+from road_context_ros.io.result_messages import result_json, write_result
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
 from road_context_ros.io.sample_messages import write_sample
 from road_context_ros.io.tracks import track_writer
@@ -75,7 +75,7 @@ class Job:
                 for result in results:
                     counts[result.task] += 1
                     if self.json:
-                        say(json.dumps(plain(result_json(result)) | {"input": recording.name}))
+                        say(json.dumps(result_json(result) | {"input": recording.name}))
                     else:
                         for line in narrator.tell(result):
                             say(line)

@@ -1,6 +1,5 @@
 """Starting and stopping each executable."""
 
-import os
 import signal
 import sys
 from collections.abc import Callable
@@ -8,11 +7,12 @@ from functools import partial
 from typing import Any
 
 from road_context_ros.core.errors import InputError
+from road_context_ros.core.thrift import keep_blas_to_one_thread, reuse_frame_memory
 
 
 def main(executable: str) -> int:
-    # NumPy's BLAS would start a spinning thread on every core, and is not used for real work.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    keep_blas_to_one_thread()
+    reuse_frame_memory()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _interrupt_once)
     try:
