@@ -7,6 +7,7 @@ from importlib import import_module
 
 from road_context_ros import __version__
 from road_context_ros.cli.guard import guarded
+from road_context_ros.core.thrift import keep_blas_to_one_thread, reuse_frame_memory
 
 COMMANDS = {
     "inspect": "say what a recording holds, and what can run on it",
@@ -15,6 +16,7 @@ COMMANDS = {
     "sample": "pick frames to label",
     "train": "adapt or train a model",
     "evaluate": "score a model",
+    "bench": "time the tasks beside their baselines",
 }
 
 
@@ -23,6 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str]) -> int:
+    if "train" not in arguments[:1]:
+        keep_blas_to_one_thread()
+        reuse_frame_memory()
     parser = argparse.ArgumentParser(prog="road-context", description=__doc__)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

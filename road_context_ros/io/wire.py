@@ -1,6 +1,7 @@
 """Serialised messages. Live topics and bags share this one path, and it needs no ROS."""
 
 import os
+import struct
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ from road_context_ros.core.stamps import SECOND, Stamp
 DEFINITIONS = Path(__file__).parents[1] / "definitions"
 OUR_PACKAGE = "road_context_ros/msg"
 RADAR_PACKAGE = "radar_msgs/msg"
+# In CDR from this computer, a message that begins with a header has its stamp after four bytes.
+_STAMP, _STAMP_AT = struct.Struct("=iI"), 4
 
 
 class Wire(NamedTuple):
@@ -94,3 +97,13 @@ def header_message(stamp: Stamp, frame_id: str) -> Any:
 
 def stamp_of(time: Any) -> Stamp:
     return int(time.sec) * SECOND + int(time.nanosec)
+
+
+def peek_stamp(data: bytes) -> Stamp:
+    sec, nanosec = _STAMP.unpack_from(data, _STAMP_AT)
+    return int(sec * SECOND + nanosec)
+
+
+def restamped(wire: Wire, stamp: Stamp) -> Wire:
+    data, packed = memoryview(wire.data), _STAMP.pack(*divmod(stamp, SECOND))
+    return Wire(wire.type, b"".join((data[:_STAMP_AT], packed, data[_STAMP_AT + len(packed) :])))

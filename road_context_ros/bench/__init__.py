@@ -1,0 +1,1 @@
+"""`road-context bench`: the product's speed beside its baselines, measured in one run."""

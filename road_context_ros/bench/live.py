@@ -1,0 +1,149 @@
+"""Comparisons of the live nodes."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+
+from road_context_ros.bench import costs
+from road_context_ros.bench.feeds import Feed, camera_feed, radar_feed
+from road_context_ros.bench.figures import Comparison, Cost
+from road_context_ros.bench.meters import lines, megabytes, python, running
+from road_context_ros.bench.plan import Plan
+from road_context_ros.bench.rig import Run, receiving_node, task_nodes
+from road_context_ros.bench.start import USUAL
+from road_context_ros.catalogue import FRONT_TASKS, Configuration, nodes_for
+from road_context_ros.core.runtime import Network
+from road_context_ros.core.stamps import SECOND, nanoseconds
+from road_context_ros.core.streams import CABIN, FRONT
+from road_context_ros.io.result_messages import write_result
+from road_context_ros.io.sample_messages import read_sample
+from road_context_ros.pipeline import Pipeline
+
+VEHICLE_TASKS = (*FRONT_TASKS, "driver")
+CABIN_RATE = 15
+OVERLOAD = 2
+"""How many times more frames are sent than the tasks have time for."""
+MOST_GROWTH = 1.2
+"""Less than this is taken for no growth."""
+
+
+def overhead(plan: Plan) -> Iterator[Comparison]:
+    for compressed in (False, True):
+        feed = camera_feed(FRONT, plan.road, "720p", compressed=compressed)
+        with task_nodes(nodes_for(FRONT_TASKS), FRONT_TASKS) as rig:
+            ours = rig.repeat([feed], plan.seconds, plan.repeats)
+        whole, inference = np.transpose([*_without_ros(feed, plan)])
+        # Only raw frames are large enough for the allocator to matter.
+        for tuned in (True,) if compressed else (False, True):
+            with receiving_node(feed, tuned=tuned) as rig:
+                receiving = rig.repeat([feed], plan.seconds, plan.repeats)
+            yield Comparison(
+                what=f"Live CPU a frame, {feed.name}",
+                unit="ms",
+                ours=[run.milliseconds for run in ours],
+                beside=f"{'A tuned' if tuned else 'A plain'} receiver, and bare inference",
+                theirs=(inference + [run.milliseconds for run in receiving]).tolist(),
+                target=1.25,
+                saving=False,
+            )
+        yield Comparison(
+            what=f"Live latency, 99th percentile, {feed.name}",
+            unit="ms",
+            ours=[run.latency(99) for run in ours],
+            beside="Mean processing, and median transport",
+            theirs=(whole + [run.latency(50) for run in receiving]).tolist(),
+            target=1.5,
+            saving=False,
+        )
+
+
+def overload(plan: Plan) -> Iterator[Comparison]:
+    feed = camera_feed(FRONT, plan.road, "720p")
+    rate = round(OVERLOAD * 1000 / next(_without_ros(feed, plan))[0])
+    with task_nodes(nodes_for(FRONT_TASKS), FRONT_TASKS) as rig:
+        runs = rig.repeat([replace(feed, rate=rate)], plan.seconds, plan.repeats)
+    answered = (run.delays[0][np.isfinite(run.delays[0])] for run in runs)
+    thirds = [[1000 * np.median(part) for part in np.array_split(each, 3)] for each in answered]
+    yield Comparison(
+        what=f"Median latency in the last third of an overload, at {rate} Hz",
+        unit="ms",
+        ours=[last for _, _, last in thirds],
+        beside="The first third",
+        theirs=[first for first, _, _ in thirds],
+        target=MOST_GROWTH,
+        saving=False,
+    )
+
+
+def one_core(plan: Plan) -> Iterator[Comparison]:
+    for compressed in (False, True):
+        feeds = _vehicle_feeds(plan, compressed=compressed)
+        with task_nodes(nodes_for(VEHICLE_TASKS), VEHICLE_TASKS) as rig:
+            runs = rig.repeat(feeds, plan.seconds, plan.repeats)
+        stack = f"The vehicle stack on one core, {feeds[0].name}"
+        shares = [100 * run.cpu / plan.seconds for run in runs]
+        dropped = [100 * np.isnan(np.hstack(run.delays[:2])).mean() for run in runs]
+        yield Comparison(what=f"{stack}: CPU", unit="%", ours=shares, target=100, saving=False)
+        yield Comparison(
+            what=f"{stack}: frames dropped", unit="%", ours=dropped, target=1, saving=False
+        )
+
+
+def memory(plan: Plan) -> Iterator[Comparison]:
+    feeds, ours = _vehicle_feeds(plan, compressed=False), []
+    with task_nodes(nodes_for(VEHICLE_TASKS), VEHICLE_TASKS) as rig:
+        for _ in range(plan.repeats):
+            rig.repeat(feeds, min(plan.seconds, 1), 1)
+            ours.append(sum(map(megabytes, rig.nodes)))
+    with ExitStack() as stack:
+        usual = [stack.enter_context(running(python(USUAL, task))) for task in VEHICLE_TASKS]
+        for process in usual:
+            next(lines(process))
+        theirs = [sum(map(megabytes, usual))] * plan.repeats
+    yield Comparison(
+        what="Memory of the vehicle stack",
+        unit="MB",
+        ours=ours,
+        beside="A PyTorch process for each task",
+        theirs=theirs,
+        target=3,
+    )
+
+
+def nodes(plan: Plan) -> Iterator[Cost]:
+    for name in plan.tasks:
+        load = costs.Load(name)
+        with task_nodes([name], load.tasks, load.parameters) as rig:
+            for feed, _ in costs.feeds(plan, [name]):
+                runs = rig.repeat([feed], costs.FRAMES_A_REPEAT / feed.rate, plan.repeats)
+                yield _cost(name, feed, runs)
+
+
+def _cost(name: str, feed: Feed, runs: list[Run]) -> Cost:
+    if not feed.stream.is_camera:  # Few signals have a result of their own.
+        return Cost("nodes", name, feed.name, [1000 * r.cpu / len(r.delays[0]) for r in runs])
+    dropped = float(np.isnan([run.delays[0] for run in runs]).mean())
+    return Cost("nodes", name, feed.name, [run.milliseconds for run in runs], dropped)
+
+
+def _vehicle_feeds(plan: Plan, *, compressed: bool) -> list[Feed]:
+    front = camera_feed(FRONT, plan.road, "720p", compressed=compressed)
+    cabin = camera_feed(CABIN, plan.cabin, "480p", compressed=compressed)
+    return [front, replace(cabin, rate=CABIN_RATE), radar_feed()]
+
+
+def _without_ros(feed: Feed, plan: Plan) -> Iterator[tuple[float, float]]:
+    """For each repeat, the milliseconds from a message to its results, and those in networks."""
+    pipeline = Pipeline(FRONT_TASKS, Configuration())
+    for repeat in range(plan.repeats):
+        whole = inference = 0.0
+        for index in range(repeat * plan.frames, (repeat + 1) * plan.frames):
+            stamp = SECOND + nanoseconds(index / feed.rate)
+            wire = feed.wire(index, stamp)
+            whole, inference = whole - time.process_time(), inference - Network.busy
+            list(map(write_result, pipeline.feed(read_sample(FRONT, wire), stamp)))
+            whole, inference = whole + time.process_time(), inference + Network.busy
+        yield 1000 * whole / plan.frames, 1000 * inference / plan.frames

@@ -1,0 +1,64 @@
+"""Each camera task's model alone, and the default detector beside the paper's."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from road_context_ros.api import open_classifier
+from road_context_ros.bench.figures import Comparison
+from road_context_ros.bench.meters import in_turn, milliseconds_each
+from road_context_ros.bench.plan import Plan
+from road_context_ros.catalogue import Configuration
+from road_context_ros.core.chain import HEAD
+from road_context_ros.core.model import Card, save_model
+from road_context_ros.core.picture import Array, Picture, size_of
+from road_context_ros.core.runtime import Runtime
+from road_context_ros.lane.estimator import LaneSettings
+from road_context_ros.lane.task import open_finder
+from road_context_ros.vehicles.estimator import VehiclesSettings
+from road_context_ros.vehicles.paper import windows
+from road_context_ros.vehicles.paper.features import FEATURES, PATCH
+from road_context_ros.vehicles.task import open_detector
+from road_context_ros.vision.lens import Lens
+
+Judge: TypeAlias = Callable[[Array], object]
+PAPER = "hog-svm"
+
+
+def open_model(task: str, folder: str = "") -> Judge:
+    """From pixels to boxes, edges or a class."""
+    if task == "vehicles":
+        detector = open_detector(VehiclesSettings(model=folder), Runtime())
+        return lambda bgr: detector.detect(Picture.of(bgr))
+    if task == "lane":
+        finder = open_finder(LaneSettings(), Runtime())
+        return lambda bgr: finder.find(Picture.of(bgr), Lens.guessed(size_of(bgr)), 0)
+    classifier = open_classifier(task, Configuration())
+    return lambda bgr: classifier.judge(Picture.of(bgr))
+
+
+def judging(judge: Judge, pictures: Sequence[Array]) -> Callable[[], float]:
+    return lambda: milliseconds_each(map(judge, pictures))
+
+
+def hog_svm(plan: Plan) -> Iterator[Comparison]:
+    """Its weights are zeros. They cost what trained ones do, and leave it no hits to merge."""
+    from onnx.helper import make_node
+
+    from road_context_ros.learning.graphs import build_graph
+
+    weights = np.zeros_like(FEATURES[PAPER](np.zeros((PATCH, PATCH, 3), np.uint8)))
+    network = build_graph(
+        [make_node("Conv", ["features", "weights"], ["logits"])],
+        {"features": [1, len(weights), "rows", "columns"]},
+        ["logits"],
+        {"weights": weights[np.newaxis]},
+    )
+    card = Card(task="vehicles", method=PAPER, labels=windows.LABELS)
+    save_model(folder := plan.folder / PAPER, card, {HEAD: network})
+    detectors = open_model("vehicles"), open_model("vehicles", str(folder))
+    own, other = in_turn(plan.repeats, *(judging(each, plan.road) for each in detectors))
+    yield Comparison(
+        what="Vehicles", unit="ms", ours=own, beside=f"Our `{PAPER}`", theirs=other, target=30
+    )

@@ -1,0 +1,60 @@
+"""What a run is to measure, and on which pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.picture import Array
+from road_context_ros.core.results import Road
+from road_context_ros.core.stamps import nanoseconds
+from road_context_ros.core.streams import FRONT
+from road_context_ros.driver.simulation import render_cabin
+from road_context_ros.io.camera_frames import camera_frames
+from road_context_ros.io.videos import video_writer
+from road_context_ros.scenery.road import Scene, render_road
+
+SIZES = {"480p": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
+FPS = 30
+PICTURES = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    folder: Path
+    """For files that the run makes."""
+    own_video: Path | None
+    repeats: int
+    seconds: float
+    """Of video, in each repeat."""
+    tasks: Sequence[str]
+    sizes: Sequence[str]
+
+    @property
+    def frames(self) -> int:
+        """One more than `seconds` holds, to warm up on."""
+        return max(round(self.seconds * FPS), 1) + 1
+
+    @cached_property
+    def video(self) -> Path:
+        if self.own_video:
+            return self.own_video
+        path = self.folder / "simulated.mp4"
+        with video_writer(path) as write:
+            for index in range(max(self.frames, PICTURES)):
+                road = render_road(Scene(Road.HIGHWAY), 0.8 * index, SIZES["720p"])
+                write(nanoseconds(index / FPS), road)
+        return path
+
+    @cached_property
+    def road(self) -> list[Array]:
+        frames = islice(camera_frames(self.video, FRONT, {}), PICTURES)
+        if len(pictures := [frame.picture().bgr for frame in frames]) < PICTURES:
+            raise InputError(f"{self.video}: has under {PICTURES} frames")
+        return pictures
+
+    @cached_property
+    def cabin(self) -> list[Array]:
+        return [render_cabin("texting_right", index / FPS) for index in range(PICTURES)]
