@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from itertools import count
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import cv2
@@ -46,7 +45,8 @@ def _halved(pixels: Array) -> Array:
 
 def spare_halvings(size: Size) -> int:
     """How often a picture can be halved and still have the working number of pixels."""
-    return next(n for n in count() if (size[0] >> n + 1) * (size[1] >> n + 1) < WORKING_PIXELS)
+    width, height = size[0] // 2, size[1] // 2
+    return 1 + spare_halvings((width, height)) if width * height >= WORKING_PIXELS else 0
 
 
 class Reduced(NamedTuple):

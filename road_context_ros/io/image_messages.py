@@ -6,7 +6,14 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.picture import Array, Picture, Reduced, check_size
+from road_context_ros.core.picture import (
+    Array,
+    Picture,
+    Reduced,
+    check_size,
+    size_of,
+    spare_halvings,
+)
 from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE
 from road_context_ros.io.image_files import decode_image, decode_reduced
 from road_context_ros.io.wire import build
@@ -81,10 +88,14 @@ def read_picture(message: Any) -> Picture:
         return pixels if layout.to_bgr is None else cv2.cvtColor(pixels, layout.to_bgr)
 
     def convert_reduced() -> Reduced | None:
-        if layout.depth == 2 or layout.to_bgr not in REARRANGEMENTS:
+        size = size_of(values)
+        if layout.depth == 2 or not spare_halvings(size):
             return None
-        pixels, size = Reduced.of(values)
-        return Reduced(cv2.cvtColor(pixels, layout.to_bgr), size)
+        if layout.to_bgr in REARRANGEMENTS:
+            return Reduced(cv2.cvtColor(Reduced.of(values).pixels, layout.to_bgr), size)
+        if message.encoding.startswith("bayer"):
+            return Reduced(Reduced.of(_bayer_cells(values, message.encoding[6:10])).pixels, size)
+        return None  # Taking YUV apart to halve it costs as much as converting it.
 
     return Picture(convert, convert_reduced)
 
@@ -114,6 +125,15 @@ def _unpadded(message: Any, layout: Layout) -> Array:
     kind = np.dtype(f"{'>' if message.is_bigendian else '<'}u{layout.depth}")
     strides = (step, layout.channels * layout.depth, layout.depth)
     return np.ndarray((rows, width, layout.channels), kind, message.data, strides=strides)
+
+
+def _bayer_cells(mosaic: Array, pattern: str) -> Array:
+    """A pixel from each 2x2 cell, whose colours `pattern` names row by row."""
+    height, width = mosaic.shape[0] // 2, mosaic.shape[1] // 2
+    cells = mosaic[: 2 * height, : 2 * width].reshape(height, 2, width, 2)
+    planes = [*cv2.split(cells[:, 0]), *cv2.split(cells[:, 1])]
+    green = cv2.addWeighted(planes[pattern.index("g")], 0.5, planes[pattern.rindex("g")], 0.5, 0)
+    return cv2.merge([planes[pattern.index("b")], green, planes[pattern.index("r")]])
 
 
 def _as_yuyv(nv24: Array) -> Array:

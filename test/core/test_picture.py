@@ -39,6 +39,20 @@ def test_halving_before_the_conversion_changes_no_pixel(road, encoding, code):
     assert np.array_equal(picture.resized(SHOWN), resize(picture.bgr, SHOWN))
 
 
+@pytest.mark.parametrize("pattern", ["rggb", "bggr", "gbrg", "grbg"])
+@pytest.mark.parametrize(("spread", "status"), [(0, Status.OK), (80, Status.NOISY)])
+def test_a_large_bayer_mosaic_is_read_by_its_cells(road, pattern, spread, status):
+    bgr, mosaic = cv2.resize(road(), (1283, 721)), np.empty((721, 1283))
+    for (row, column), colour in zip(np.ndindex(2, 2), pattern, strict=True):
+        mosaic[row::2, column::2] = bgr[row::2, column::2, "bgr".index(colour)]
+    mosaic += np.random.default_rng(0).normal(0, spread, mosaic.shape)
+    message = image_message(header_message(1, ""), mosaic.clip(0, 255).astype(np.uint8))
+    message.encoding = f"bayer_{pattern}8"
+    picture = read_picture(message)
+    assert (picture.size, picture_fault(picture)) == ((1283, 721), status)
+    assert spread or cv2.absdiff(picture.resized(SHOWN), resize(bgr, SHOWN)).mean() < 1.5
+
+
 @pytest.mark.parametrize("size", SIZES[1:])
 @pytest.mark.parametrize("orientation", [1, 6])
 def test_a_large_jpeg_is_judged_without_decoding_it_whole(
