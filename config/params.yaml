@@ -95,11 +95,11 @@
       # The confidence that an edge needs.
       min_confidence: 0.2
       # Time constant that steadies heading and curvature, in seconds.
-      smoothing: 0.2
+      smoothing: 0.3
       # Metres between the axles.
       wheelbase: 2.7
       # Metres to the point of the lane that the steering aims at.
-      look_ahead: 15.0
+      look_ahead: 12.0
       # Metres across the wheels.
       vehicle_width: 1.8
       # Seconds before a wheel reaches an edge that the warning starts.

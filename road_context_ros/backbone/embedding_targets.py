@@ -47,7 +47,7 @@ def chances(targets: Array, labels: Array) -> Array:
 
 
 def strangeness_limit(roads: Array, strangers: Array) -> float:
-    """Between held-out roads and pictures that are none, leaving most room for odd cameras."""
+    """Between held-out roads and pictures that are none, some of which do show a street."""
     least = float(np.quantile(roads, 0.99))
-    most = float(np.quantile(strangers, 0.05)) if len(strangers) else 1.5 * least
-    return round(max(least, (least + 3 * most) / 4), 4)
+    most = float(np.quantile(strangers, 0.25)) if len(strangers) else 1.5 * least
+    return round(max(least, (least + most) / 2), 4)

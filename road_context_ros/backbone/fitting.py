@@ -21,8 +21,9 @@ SHAPES = {(16, 9): 0.66, (10, 3): 0.14, (4, 3): 0.15, (1, 1): 0.05}
 LOGIT_SCALE = 12.0
 EMBEDDING_WEIGHT, CLASS_WEIGHT = 2.0, 0.35
 RATE, DECAY = 1.2e-3, 0.03
-WARM_UP, COOL_DOWN = 0.02, 0.6
-"""Shares of the steps."""
+WARM_UP, COOL_DOWN, ROUNDED = 0.015, 0.6, 0.03
+"""Shares of the steps. In the last ones the kernels are fixed as int8, and the rest makes up."""
+WEIGHT_LEVELS = 64
 
 
 class Learner(nn.Module):
@@ -75,6 +76,8 @@ def fit(learner: Learner, course: Course, steps: int, seed: int) -> Iterator[dic
         torch.optim.AdamW(others, RATE, weight_decay=0, fused=True),
     ]
     for step in range(steps):
+        if step == int((1 - ROUNDED) * steps):
+            _round_and_freeze(learner.backbone)
         done = step / steps
         share = min((step + 1) / (WARM_UP * steps), 1, (1 - done) / COOL_DOWN)
         losses = learner.losses(course, random)
@@ -102,6 +105,15 @@ def _split_weights(learner: Learner) -> tuple[list[Tensor], list[Tensor]]:
     return matrices, others
 
 
+def _round_and_freeze(part: nn.Module) -> None:
+    """Put the kernels on the grid that the export rounds them to."""
+    for layer in part.modules():
+        if isinstance(layer, nn.Conv2d):
+            kernels = layer.weight.requires_grad_(False)
+            step = kernels.abs().amax((1, 2, 3), keepdim=True).clamp(min=1e-12) / WEIGHT_LEVELS
+            kernels.copy_((kernels / step).round() * step)
+
+
 class _InFloat32(nn.Conv2d):
     def forward(self, features: Tensor) -> Tensor:
         with torch.autocast("cpu", enabled=False):
@@ -112,7 +124,7 @@ def _prepare(learner: Learner) -> None:
     """Keep the generic first layers, and step round oneDNN's slow gradients."""
     learner.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     for early in (learner.backbone.stem, learner.backbone.quarter):
-        early.eval().requires_grad_(False)
+        _round_and_freeze(early.eval().requires_grad_(False))
     for layer in learner.modules():
         if isinstance(layer, nn.Conv2d) and layer.groups > 1:
             layer.requires_grad_(layer.kernel_size == (3, 3))

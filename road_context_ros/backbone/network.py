@@ -8,12 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from road_context_ros.core.picture import WORKING_PIXELS
 from road_context_ros.learning.dense_heads import FEATURES, RARE, DenseHead, map_loss
 from road_context_ros.learning.export import FromPicture
 from road_context_ros.learning.views import View
 
 PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
-PIXELS = 640 * 352
+PIXELS = WORKING_PIXELS
 DIMENSIONS = 256
 SURFACE_WEIGHT = 1.5
 
@@ -32,20 +33,24 @@ class FrontNetwork(nn.Module):
         self.stem = _on_raw_pixels(nn.utils.fuse_conv_bn_eval(body.conv_stem, body.bn1))
         self.quarter, self.eighth, self.sixteenth, self.coarsest, widen = body.blocks
         self.from_coarsest = _block(128, 96, 1)
-        self.from_sixteenth = nn.Sequential(_block(96, 96, 3), _block(96, 64, 1))
+        self.from_sixteenth = _block(96, 96, 1)
+        self.context = nn.Sequential(_block(96, 96, 3), _block(96, 64, 1))
         self.merge = nn.Sequential(_block(64, 64, 3), _block(64, FEATURES, 3))
         self.widen = widen
         self.projection = nn.Sequential(nn.Linear(960, 512), nn.ReLU(), nn.Linear(512, DIMENSIONS))
 
     def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
-        eighth = self.eighth(self.quarter(self.stem(picture.permute(0, 3, 1, 2).float()).relu_()))
+        return self.after_stem(self.stem(picture.permute(0, 3, 1, 2).float()).relu_())
+
+    def after_stem(self, half: Tensor) -> tuple[Tensor, Tensor]:
+        eighth = self.eighth(self.quarter(half))
         sixteenth = self.sixteenth(eighth)
         coarsest = self.coarsest(sixteenth)
-        context = self.from_sixteenth(sixteenth + _doubled(self.from_coarsest(coarsest)))
+        coarse = self.from_sixteenth(sixteenth) + _doubled(self.from_coarsest(coarsest))
         embedding = self.projection(
             functional.adaptive_avg_pool2d(self.widen(coarsest), 1).flatten(1)
         )
-        return self.merge(eighth + _doubled(context)), embedding
+        return self.merge(eighth + _doubled(self.context(coarse))), embedding
 
 
 def _doubled(features: Tensor) -> Tensor:

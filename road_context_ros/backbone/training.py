@@ -17,6 +17,7 @@ from road_context_ros.backbone.exporting import export_backbone
 from road_context_ros.backbone.fitting import WHOLE, Learner, fit
 from road_context_ros.backbone.network import PIXELS, PRETRAINED
 from road_context_ros.core.chain import HEAD, fitted_size
+from road_context_ros.core.classifier import softmax
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.model import BACKBONE, Card, Model, save_model
 from road_context_ros.core.picture import Array
@@ -35,6 +36,8 @@ log = logging.getLogger(__name__)
 
 EPOCHS = 20
 PROTOTYPES = 128
+PLAIN_SHARE = 0.98
+PULL, TRUE_LABEL_WEIGHT = 0.05, 4
 RANGE_PICTURES = 96
 WITHHELD = 0.04
 SURFACE = "surface"
@@ -118,8 +121,18 @@ def _road_type(
     shown = tqdm(map(_shown, course.lessons), "calibrating", len(course.lessons), leave=False)
     seen = np.vstack([network.run({"picture": p[np.newaxis]})["embedding"] for p in shown])
     road, withheld = course.labels != STRANGER, course.chances == 0
-    prototypes = heads.fit_prototypes(seen[road & ~withheld], PROTOTYPES, seed)
-    head = heads.Head(learner.class_weights(0)[:, : len(LABELS)], prototypes)
+    learned, start = road & ~withheld, learner.class_weights(0)
+    weights = heads.fit_weights(
+        seen[learned],
+        course.classes[0][learned, :-1],
+        pull=PULL,
+        start=start[:, :-1],
+        emphasis=np.where(course.labels[learned] == "", 1, TRUE_LABEL_WEIGHT),
+    )
+    # A few road pictures look like no road, and would make all such pictures familiar.
+    no_road = softmax(heads.logits_of(start, seen[learned]))[:, -1]
+    plain = seen[learned][no_road <= np.quantile(no_road, PLAIN_SHARE)]
+    head = heads.Head(weights, heads.fit_prototypes(plain, PROTOTYPES, seed))
     logits, strangeness = head.judge(seen)
     truth = course.classes[0][withheld].argmax(axis=1)
     default = Model.load(RoadType.task)

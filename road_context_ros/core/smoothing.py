@@ -35,7 +35,8 @@ class Trend:
     def __init__(self, time_constant: float) -> None:
         self._time_constant = time_constant
         self._stamp = 0
-        self._weight = self._age = self._mean = self._spread = self._covariance = 0.0
+        self._weight = self._age = self._mean = self._spread = 0.0
+        self._covariance = self._variance = 0.0
 
     def add(self, stamp: Stamp, value: float) -> None:
         elapsed = max(seconds(stamp - self._stamp), 0)
@@ -46,6 +47,7 @@ class Trend:
         self._age, self._mean = later * (1 - share), self._mean + higher * share
         self._spread = self._spread * kept + later * self._age
         self._covariance = self._covariance * kept + higher * self._age
+        self._variance = self._variance * kept + higher * higher * (1 - share)
 
     def shift(self, change: float) -> None:
         self._mean += change
@@ -53,8 +55,14 @@ class Trend:
     @property
     def rate(self) -> float:
         """The change a second. NaN until the values span enough time to tell."""
-        settled = self._spread > self._weight * (self._time_constant / 6) ** 2
+        settled = self._spread > self._weight * (self._time_constant / 3) ** 2
         return self._covariance / self._spread if settled else math.nan
+
+    @property
+    def doubt(self) -> float:
+        """The rate that the scatter about the line could pass for, were it not random."""
+        unexplained = self._variance - self._covariance * self.rate
+        return math.sqrt(max(unexplained, 0) / (self._spread or math.nan))
 
     @property
     def value(self) -> float:

@@ -1,5 +1,10 @@
 """Adapting the default lane finder to a user's lines."""
 
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.model import Model
 from road_context_ros.core.results import Lane
@@ -10,7 +15,19 @@ from road_context_ros.lane.estimator import LaneSettings
 from road_context_ros.lane.head import LineHead
 from road_context_ros.lane.scoring import score_finder
 from road_context_ros.learning.head_tuning import tune_head
+from road_context_ros.learning.views import UNLABELLED, View
 from road_context_ros.vision.line_finder import LineFinder
+
+
+class _EgoHead(LineHead):
+    """People often label only their own lane, so nothing outside their lines is unlearned."""
+
+    def loss(self, raw: Tensor, views: Sequence[View]) -> Tensor:
+        for lines in (view.maps[0] for view in views):
+            marked = lines > 0
+            between = marked.cumsum(axis=1) * marked[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
+            lines[~between & np.any(marked, axis=1, keepdims=True)] = UNLABELLED
+        return super().loss(raw, views)
 
 
 def train(request: Training) -> Json:
@@ -19,7 +36,7 @@ def train(request: Training) -> Json:
         raise InputError(f"{request.manifest}: has no lines drawn as points")
     return tune_head(
         Model.load(Lane.task),
-        LineHead(),
+        _EgoHead(),
         scenes,
         request,
         lambda model, scored: score_finder(

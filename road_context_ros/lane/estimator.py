@@ -27,11 +27,11 @@ LOOK_AHEAD_TIME = 0.8
 class LaneSettings(MeasuringSettings):
     min_confidence: float = parameter(0.2, "The confidence that an edge needs.", limits=(0, 1))
     smoothing: float = parameter(
-        0.2, "Time constant that steadies heading and curvature, in seconds.", limits=(0, 10)
+        0.3, "Time constant that steadies heading and curvature, in seconds.", limits=(0, 10)
     )
     wheelbase: float = parameter(2.7, "Metres between the axles.", limits=(0.05, 20))
     look_ahead: float = parameter(
-        15.0, "Metres to the point of the lane that the steering aims at.", limits=(0.2, 100)
+        12.0, "Metres to the point of the lane that the steering aims at.", limits=(0.2, 100)
     )
     vehicle_width: float = parameter(1.8, "Metres across the wheels.", limits=(0.05, 5))
     warning_time: float = parameter(

@@ -1,28 +1,30 @@
 """Following the lane over time: steadying it, and noticing when the vehicle leaves it."""
 
-import math
 from collections.abc import Mapping
 
 from road_context_ros.core.picture import Array
 from road_context_ros.core.results import Side
 from road_context_ros.core.smoothing import Average, Trend
-from road_context_ros.core.stamps import SECOND, Stamp
+from road_context_ros.core.stamps import SECOND, Stamp, seconds
 from road_context_ros.lane.course import SIGNS, Course
 from road_context_ros.vision.surveyor import USUAL_LANE_WIDTH
 
 # Seconds.
 OFFSET_TIME, WIDTH_TIME = 0.3, 2.0
 LOST_AFTER = 1 * SECOND
+SETTLED_AFTER = 7 * SECOND // 10
 CHANGE_SHOWN = 1 * SECOND
 MOST_WIDTH_CHANGE = 0.25
 """A pair of edges further than this share from the lane's width has a stray one in it."""
 STRAY_FOR = SECOND
 INSIDE = 0.1
 """A lane change is complete this share of the width inside the new lane."""
-LEAST_DRIFT = 0.2
+LEAST_DRIFT, MOST_DRIFT = 0.2, 1.5
 """Metres a second."""
-OVER_THE_LINE = 0.25
+OVER_THE_LINE, LEAP = 0.25, 0.25
 """Metres."""
+MOST_HEADING = 0.15
+"""Radians. A lane that seems further askew is a bend whose start the camera does not see."""
 
 
 class LaneFollower:
@@ -34,7 +36,7 @@ class LaneFollower:
         self._course: Course | None = None
         self._offset, self._width = Trend(OFFSET_TIME), Average(WIDTH_TIME)
         self._heading, self._curvature = Average(self._smoothing), Average(self._smoothing)
-        self._seen = self._paired = 0
+        self._unsettled = self._seen = self._paired = 0
         self._crossed = 0
         """Lines crossed to the left since the vehicle was last well inside a lane."""
         self._changes: tuple[Stamp, Side] = (0, Side.NONE)
@@ -57,7 +59,7 @@ class LaneFollower:
                 self._width, self._paired = Average(WIDTH_TIME), stamp
         if len(edges) == 2:
             width = self._width.add(stamp, found.width)
-        self._move(stamp, found.offset, width)
+        self._move(stamp, found, width)
         self._seen = stamp
         self._course = Course(
             self._offset.value,
@@ -67,18 +69,25 @@ class LaneFollower:
         )
         return self._course, list(edges)
 
-    def _move(self, stamp: Stamp, offset: float, width: float) -> None:
-        if self._course:
-            jump = offset - self._course.offset
-            if min(abs(offset), abs(self._course.offset)) > 0.3 * width and abs(jump) > width / 2:
+    def _move(self, stamp: Stamp, found: Course, width: float) -> None:
+        offset, last = found.offset, self._course
+        jump = offset - last.offset if last else 0.0
+        if last and min(abs(offset), abs(last.offset)) > 0.3 * width and abs(jump) > width / 2:
+            if self._crossed or self._is_settled():
                 self._crossed += 1 if jump < 0 else -1
-                self._offset.shift(jump)
-            elif abs(jump) > 0.2 * width:
-                self._offset.shift(jump)  # Other lines were taken: the vehicle did not leap.
+            self._offset.shift(jump)
+        elif abs(jump) > LEAP + MOST_DRIFT * seconds(stamp - self._seen):
+            self._offset.shift(jump)  # Other lines were taken: the vehicle did not leap.
+            self._unsettled = stamp
+        if not last or abs(found.heading) > MOST_HEADING:
+            self._unsettled = stamp
         self._offset.add(stamp, offset)
         if self._crossed and abs(offset) < (0.5 - INSIDE) * width:
             self._changes = (stamp, Side.LEFT if self._crossed > 0 else Side.RIGHT)
             self._crossed = 0
+
+    def _is_settled(self) -> bool:
+        return self._seen - self._unsettled >= SETTLED_AFTER
 
     def lane_change(self, stamp: Stamp) -> Side:
         when, side = self._changes
@@ -86,11 +95,12 @@ class LaneFollower:
 
     def is_leaving(self, side: Side, vehicle_width: float, within: float) -> bool:
         """Whether a wheel is over that edge and not coming back, or will be `within` seconds."""
-        if self._course is None or math.isnan(drift := SIGNS[side] * self._offset.rate):
+        if self._course is None or not self._is_settled():
             return False
+        drift = SIGNS[side] * self._offset.rate
         room = SIGNS[side] * self._course.edge(side) - vehicle_width / 2
         if drift > LEAST_DRIFT:
-            return room < drift * within
+            return room < max(drift - self._offset.doubt, 0) * within
         return drift > -LEAST_DRIFT / 2 and room < -OVER_THE_LINE
 
 

@@ -23,6 +23,8 @@ USUAL_HEIGHTS = {
 HORIZON_ERROR = 0.004
 """Radians."""
 SIZE_TIME, SPEED_TIME = 3.0, 0.4
+DOUBTFUL_SPEED, DOUBTFUL_SHARE, DOUBTFUL_TIME = 2.5, 0.4, 8.0
+"""A speed may be in doubt by this many m/s, this share, or the distance in this many seconds."""
 CUT_WEIGHT = 1e-3
 """What a box that the picture's edge cuts says of the object's size."""
 
@@ -53,6 +55,8 @@ class Range:
             elif not (view.cut_across or last.cut_across):
                 self._remoteness *= last.width / view.width
         self._last = view
+        if view.cut_across:  # More or less of it comes into view, which would pass for speed.
+            self._trend = Trend(SPEED_TIME)
         self._trend.add(stamp, self._remoteness)
 
         usual, spread = USUAL_HEIGHTS[kind]
@@ -65,11 +69,16 @@ class Range:
     @property
     def depth(self) -> float:
         """Metres ahead of the lens."""
-        return self._first_depth.value() * self._remoteness
+        # A line overshoots after a leap, and could pass zero.
+        return self._first_depth.value() * max(self._trend.value, self._remoteness / 2)
 
     @property
     def closing_speed(self) -> float:
-        return -self._first_depth.value() * self._trend.rate
+        """NaN while the box is too new or too unsteady to tell."""
+        scale = self._first_depth.value()
+        speed, doubt = -scale * self._trend.rate, scale * self._trend.doubt
+        allowed = max(DOUBTFUL_SPEED, DOUBTFUL_SHARE * abs(speed), self.depth / DOUBTFUL_TIME)
+        return speed if doubt < allowed else math.nan
 
     @property
     def time_to_collision(self) -> float:

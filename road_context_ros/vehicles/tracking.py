@@ -14,6 +14,7 @@ from road_context_ros.vision.detector import FAMILY_OF, overlaps
 LEAST_OVERLAP = 0.2
 # Boxes are compared this much larger, so that small and quick ones still overlap.
 MARGIN = 0.25
+WITHIN, LEAST_PART = 0.8, 0.15
 SPEED_TIME = 0.2
 LONGEST_GUESS = 0.4
 """Seconds for which a hidden box is thought to keep its speed."""
@@ -65,6 +66,7 @@ class Tracker:
             if track.seen == self._stamp or seconds(stamp - track.seen) <= self._memory
         ]
         self._stamp = stamp
+        detections = _without_parts(detections)
         matches = self._match(stamp, detections)
         seen = []
         for index, detection in enumerate(detections):
@@ -95,6 +97,16 @@ class Tracker:
             if box not in matches and track not in matches.values():
                 matches[box] = track
         return {box: self._tracks[track] for box, track in matches.items()}
+
+
+def _without_parts(detections: Array) -> Array:
+    """Of two like boxes, one within the other and not far smaller, keep the better."""
+    areas = (detections[:, 2:4] - detections[:, :2]).prod(axis=1)
+    ratios = np.minimum.outer(areas, areas) / np.maximum.outer(areas, areas)
+    families = FAMILY_OF[detections[:, 5].astype(int)]
+    # A box wholly within another overlaps it by just the ratio of their areas.
+    nested = (overlaps(detections, detections) > WITHIN * ratios) & (ratios > LEAST_PART)
+    return detections[~np.tril(nested & np.equal.outer(families, families), -1).any(axis=1)]
 
 
 def _grown(boxes: Array) -> Array:

@@ -13,7 +13,7 @@ from road_context_ros.core.runtime import Runtime
 
 LEAST_SCORE = 0.05
 MOST_CANDIDATES, MOST_BOXES = 400, 100
-MOST_OVERLAP = 0.55
+MOST_OVERLAP = 0.5
 STRIDE = 8
 FOUR_WHEELED = (ObjectClass.CAR, ObjectClass.TRUCK, ObjectClass.BUS)
 FAMILIES = (ObjectClass.CAR, ObjectClass.TWO_WHEELER, ObjectClass.PERSON, ObjectClass.TRAFFIC_LIGHT)

@@ -6,6 +6,7 @@ camera, in camera heights. Lengths are in units of the square root of the pictur
 """
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from road_context_ros.core.picture import Array
 SKYLINE = 0.012
 """Nearer the horizon than this, lines run together."""
 SHIFTS = np.array([0, -0.025, 0.025, -0.06, 0.06])
-BENDS = np.array([0, *np.outer([0.0006, 0.0015, 0.003, 0.006, 0.011], [1, -1]).flat])
+BENDS = np.array([0, *np.outer([0.0006, 0.0015, 0.003, 0.006, 0.011, 0.02, 0.035], [1, -1]).flat])
 ANGLE_BINS = 90
 TOLERANCES = (0.03, 0.018, 0.012, 0.009)
 LEAST_SUPPORT = 0.025
@@ -132,20 +133,20 @@ def _supported(lines: Lines) -> list[int]:
 
 
 def _ego_lines(lines: Lines) -> list[int]:
-    """The nearest line on each side. One that is faint beside the next gives way to it."""
+    """The best seen pair about the camera, with least between them. Failing that, the nearest."""
     narrowest, widest = LANE_LEANS
-    leans, support = lines.leans.tolist(), lines.support.tolist()
-    usable = sorted(_supported(lines), key=lambda line: abs(leans[line]))
-    chosen = []
-    for side in (-1, 1):
-        own = [line for line in usable if 0 <= side * leans[line] < widest - narrowest]
-        if len(own) > 1 and support[own[0]] < 0.3 * support[own[1]]:
-            own = own[1:]
-        chosen += own[:1]
-    if len(chosen) == 2:
-        left, right = chosen
-        if leans[right] - leans[left] < narrowest:
-            return [max(chosen, key=lambda line: support[line])]
-        if leans[right] - leans[left] > widest:
-            return [min(chosen, key=lambda line: abs(leans[line]))]
-    return chosen
+    leans, strengths = lines.leans.tolist(), np.sqrt(lines.support).tolist()
+    usable = [line for line in _supported(lines) if abs(leans[line]) < widest - narrowest]
+
+    def merit(pair: tuple[int, int]) -> float:
+        between = (line for line in usable if leans[pair[0]] < leans[line] < leans[pair[1]])
+        return float(sum(strengths[n] for n in pair) - sum(strengths[n] for n in between))
+
+    pairs = [
+        (left, right)
+        for left, right in product(usable, usable)
+        if leans[left] <= 0 < leans[right] and narrowest < leans[right] - leans[left] < widest
+    ]
+    if pairs:
+        return list(max(pairs, key=merit))
+    return sorted(usable, key=lambda line: (abs(leans[line]) + 0.5) / strengths[line])[:1]

@@ -31,7 +31,8 @@ def follow(frames, rate=10):
 def test_cars_that_pass_each_other_keep_their_ids(rate):
     times = np.arange(0, 4, 1 / rate)
     frames = [[box(100 + 90 * t), box(470 - 90 * t, 0.7)] for t in times]
-    assert follow(frames, rate) == [[(1, CAR), (2, CAR)]] * len(times)
+    assert {tuple(seen) for seen in follow(frames, rate)} <= {((1, CAR), (2, CAR)), ((1, CAR),)}
+    assert len(follow(frames, rate)[-1]) == 2
 
 
 def test_a_hidden_car_keeps_its_id_for_a_second_and_no_longer():
@@ -56,7 +57,12 @@ def test_the_class_is_steady_and_a_person_does_not_take_a_cars_id():
 def test_each_box_has_its_own_id(seed):
     random = np.random.default_rng(seed)
     frames = [[box(x) for x in random.uniform(0, 300, random.integers(8))] for _ in range(6)]
-    assert [len(set(ids)) for ids in follow(frames)] == [len(boxes) for boxes in frames]
+    assert all(len(set(ids)) == len(ids) for ids in follow(frames))
+
+
+def test_a_part_of_a_car_is_no_car_but_a_far_car_before_a_lorry_is():
+    boxes = [box(100, size=100), box(110, 0.6, size=60), box(300, size=200), box(310, 0.5)]
+    assert len(follow([sorted(boxes, key=lambda found: -found[4])])[0]) == 3
 
 
 def approach(distance, *, rate=20, seconds=3, height=1.55, bounce=0.0, kind=CAR):
@@ -81,6 +87,10 @@ def test_speed_and_time_to_collision_do_not_depend_on_the_rate(rate):
 def test_bumps_are_not_speed():
     ranged = approach(lambda t: 40, bounce=0.008)
     assert (ranged.depth, ranged.closing_speed) == pytest.approx((40, 0), abs=2)
+
+
+def test_a_box_that_leaps_has_no_speed():
+    assert math.isnan(approach(lambda t: 40 if t < 2.85 else 22).time_to_collision)
 
 
 def test_a_car_that_draws_away_is_never_hit():

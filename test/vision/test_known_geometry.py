@@ -37,8 +37,8 @@ def test_the_lane_is_measured_on_the_first_frame(rigs, name, pose):
     assert lane.offset == pytest.approx(pose["offset"], abs=0.12)
     assert lane.heading == pytest.approx(pose["heading"], abs=0.015)
     assert lane.curvature == pytest.approx(pose["curvature"], abs=0.0012)
-    aside = -pose["offset"] - pose["heading"] * 15 + pose["curvature"] * 15**2 / 2
-    assert lane.steering_angle == pytest.approx(math.atan(2.7 * 2 * aside / 15**2), abs=0.003)
+    aside = -pose["offset"] - pose["heading"] * 12 + pose["curvature"] * 12**2 / 2
+    assert lane.steering_angle == pytest.approx(math.atan(2.7 * 2 * aside / 12**2), abs=0.003)
 
 
 @pytest.mark.parametrize("name", RIGS)

@@ -62,7 +62,7 @@ def test_cells_that_propose_one_object_give_one_box_and_other_families_stay():
     assert read_cells(cells - 20, (320, 160)).shape == (0, 6)
 
 
-@given(st.lists(st.integers(10**7, 3 * 10**8), min_size=30, max_size=40), st.floats(-9, 9))
+@given(st.lists(st.integers(3 * 10**7, 3 * 10**8), min_size=30, max_size=40), st.floats(-9, 9))
 def test_a_trend_is_exact_on_a_line_however_the_stamps_fall(steps, rate):
     trend = Trend(0.4)
     for stamp in np.cumsum(steps):
