@@ -34,7 +34,9 @@ class _Packed(nn.Module):
         assert stem.bias is not None
         # The two outputs read pixels -1 to 1 and 1 to 3, of the eight from -4 to 3.
         spread = torch.cat([functional.pad(stem.weight, (left, 5 - left)) for left in (3, 5)])
-        self.weight = nn.Parameter(spread.unflatten(3, (2, 4)).permute(0, 4, 1, 2, 3).flatten(1, 2))
+        self.weight = nn.Parameter(
+            spread.reshape(-1, 3, 3, 2, 4).permute(0, 4, 1, 2, 3).flatten(1, 2)
+        )
         self.bias = nn.Parameter(stem.bias.repeat(2))
 
     def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,7 +50,7 @@ class _Packed(nn.Module):
 def export_backbone(network: FrontNetwork, pictures: Iterable[Array]) -> bytes:
     """`pictures`, each as the network takes it, set the range of every layer."""
     example = {"picture": torch.zeros((1, 128, 192, 3), dtype=torch.uint8)}
-    packed = _Packed(network.to(memory_format=torch.contiguous_format))  # type: ignore[call-overload]
+    packed = _Packed(network.to(memory_format=torch.contiguous_format))
     exact = onnx.load_from_string(
         to_onnx(packed, example, ["features", "embedding"], free_axes=(1, 2))
     )

@@ -27,16 +27,16 @@ WEIGHT_LEVELS = 64
 
 
 class Learner(nn.Module):
-    def __init__(self, class_counts: Sequence[int]) -> None:
+    def __init__(self, class_counts: Sequence[int], *, pretrained: bool = True) -> None:
         super().__init__()
-        self.backbone = FrontNetwork()
+        self.backbone = FrontNetwork(pretrained=pretrained)
         self.boxes, self.lines, self.surface = BoxHead(), LineHead(), SurfaceHead()
         self.classes = nn.ModuleList(nn.Linear(DIMENSIONS, count) for count in class_counts)
 
     def class_weights(self, index: int) -> Array:
         """As `learning.heads.Head` takes them."""
         weights, bias = (values.detach().numpy() for values in self.classes[index].parameters())
-        return LOGIT_SCALE * np.vstack([weights.T, bias])
+        return np.vstack([LOGIT_SCALE * weights.T, LOGIT_SCALE * bias])
 
     def losses(self, course: Course, random: np.random.Generator) -> dict[str, Tensor]:
         size = fitted_size(random.choice(list(SHAPES), p=list(SHAPES.values())), PIXELS)
@@ -98,7 +98,8 @@ def _as_matrix(kernels: Tensor) -> Tensor:
 
 
 def _split_weights(learner: Learner) -> tuple[list[Tensor], list[Tensor]]:
-    matrices, others = [], []
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
     for weights in filter(lambda weights: weights.requires_grad, learner.parameters()):
         mixes_channels = weights.ndim == 4 and min(weights.shape[:2]) >= 32
         (matrices if mixes_channels else others).append(weights)
@@ -122,7 +123,7 @@ class _InFloat32(nn.Conv2d):
 
 def _prepare(learner: Learner) -> None:
     """Keep the generic first layers, and step round oneDNN's slow gradients."""
-    learner.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    learner.train().to(memory_format=torch.channels_last)
     for early in (learner.backbone.stem, learner.backbone.quarter):
         _round_and_freeze(early.eval().requires_grad_(False))
     for layer in learner.modules():

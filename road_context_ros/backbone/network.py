@@ -54,13 +54,14 @@ class FrontNetwork(nn.Module):
 
 
 def _doubled(features: Tensor) -> Tensor:
-    return functional.interpolate(features, scale_factor=2.0)  # type: ignore[no-any-return]
+    return functional.interpolate(features, scale_factor=2.0)
 
 
 @torch.no_grad()
 def _on_raw_pixels(stem: nn.Conv2d) -> nn.Conv2d:
     """Fold ImageNet's normalisation into the first layer, so that bytes go straight in."""
     mix = FromPicture().mix
+    assert stem.bias is not None
     stem.bias = nn.Parameter(stem.bias + torch.einsum("oihw,i->o", stem.weight, mix.bias))
     stem.weight = nn.Parameter(torch.einsum("oihw,ij->ojhw", stem.weight, mix.weight[..., 0, 0]))
     return stem

@@ -41,18 +41,18 @@ def type_name(kind: type[Result]) -> str:
 def write_result(result: Result) -> Wire:
     name = type_name(type(result))
     header = header_message(result.stamp, result.frame_id)
-    return Wire.of(typestore().types[name](header, *_written(result, _fields(type(result), name))))
+    return Wire.of(typestore().types[name](header, *_written(result, _own_fields(type(result)))))
 
 
 def read_result(kind: type[Result], data: bytes | memoryview) -> Result:
     message = Wire(type_name(kind), data).parse()
-    values = _read(kind, message, _fields(kind, type_name(kind)))
+    values = _read(kind, message, _own_fields(kind))
     return kind(stamp=stamp_of(message.header.stamp), frame_id=message.header.frame_id, **values)
 
 
 def result_json(result: Result) -> Json:
     line: Json = {"task": result.task, "stamp": seconds(result.stamp), "frame_id": result.frame_id}
-    return line | _json(result, _fields(type(result), type_name(type(result))))
+    return line | _json(result, _own_fields(type(result)))
 
 
 def plain(value: Any) -> Any:
@@ -64,6 +64,10 @@ def plain(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [plain(item) for item in value]
     return int(value) if isinstance(value, IntEnum) else value
+
+
+def _own_fields(kind: type) -> dict[str, Codec]:
+    return _fields(kind, type_name(kind))
 
 
 @cache

@@ -64,4 +64,4 @@ def _sifted(answers: Array, size: Size) -> Array:
         & (families.max(axis=1) > families.max(axis=1)[:, np.newaxis])
     )
     found = np.column_stack([corners, np.where(scores > SURE[family], scores, DOUBTFUL), kinds])
-    return found[(scores > POSSIBLE) & ~own_bonnet & ~better_twin.any(axis=1)]
+    return found.compress((scores > POSSIBLE) & ~own_bonnet & ~better_twin.any(axis=1), axis=0)

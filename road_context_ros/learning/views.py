@@ -60,7 +60,7 @@ def stacked_view(lessons: Sequence[Lesson], size: Size, random: Generator) -> Vi
         aim += random.normal(0, 0.18, 2) * band / scale
         view = _warped(lesson, band, scale, aim.clip(middle - slack, middle + slack), random)
         views.append(view)
-        boxes.append(np.add(view.boxes, np.array([0, 1, 0, 1, 0, 0]) * index * band[1]))
+        boxes.append(view.boxes + np.array([0, 1, 0, 1, 0, 0]) * index * band[1])
     maps = np.concatenate([view.maps for view in views], axis=1)
     return View(np.vstack([view.pixels for view in views]), np.vstack(boxes), maps, NO_POINT)
 
@@ -78,7 +78,7 @@ def _warped(
     source = picture.bgr
     if scale.max() < 0.55:
         source = picture.resized(tuple(math.ceil(side * scale.max()) for side in lesson.size))
-    grey = random.integers(40, 160)
+    grey = int(random.integers(40, 160))
     pixels = _relit(_warp(source, lesson.size, affine, size, grey), random)
     small = (size[0] // MAP_STRIDE, size[1] // MAP_STRIDE)
     maps = np.full((3, small[1], small[0]), UNLABELLED, np.float32)
@@ -93,7 +93,7 @@ def _warped(
 def _warp(source: Array, covers: Size, affine: Array, size: Size, outside: int) -> Array:
     matrix = affine * [covers[0] / source.shape[1], covers[1] / source.shape[0], 1]
     matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from a pixel's centre.
-    return cv2.warpAffine(source, matrix, size, borderValue=[int(outside)] * 3)
+    return cv2.warpAffine(source, matrix, size, borderValue=[outside] * 3)
 
 
 def _moved(boxes: Array, affine: Array, size: Size) -> Array:
@@ -103,7 +103,9 @@ def _moved(boxes: Array, affine: Array, size: Size) -> Array:
     visible = (high - low).prod(axis=1) / (4 * halves.prod(axis=1)).clip(1e-6)
     plain = (visible > LEAST_VISIBLE) & (high[:, 1] - low[:, 1] > LEAST_HEIGHT)
     scores = np.where(plain, boxes[:, 4], DOUBTFUL)
-    return np.column_stack([low, high, scores, boxes[:, 5]])[(high - low).min(axis=1) > 1]
+    return np.column_stack([low, high, scores, boxes[:, 5]]).compress(
+        (high - low).min(axis=1) > 1, 0
+    )
 
 
 def _relit(pixels: Array, random: Generator) -> Array:

@@ -45,13 +45,13 @@ def building(stage: Stage, x: float, z: float, length: float, random: Random) ->
 def car(stage: Stage, x: float, z: float, paint: Colour) -> None:
     if z <= NEAR:
         return
-    corners = [(x - 0.9, 0.0, z), (x + 0.9, 1.45, z)]
+    extremes = [(x - 0.9, 0.0, z), (x + 0.9, 1.45, z)]
     if abs(x + stage.pose.offset) > 1:
         flank = x - (0.85 if x + stage.pose.offset > 0 else -0.85)
-        corners.append((flank, 0.5, z + 4))
+        extremes.append((flank, 0.5, z + 4))
         stage.wall(flank, 0.25, 0.95, z, z + 4, shaded(paint, 0.8))
         stage.wall(flank, 0.95, 1.38, z, z + 2.8, GLASS)
-    stage.note_car(corners)
+    stage.note_car(extremes)
     stage.board(x, 1.8, 0, 0.1, z, shaded(DARK, 1.6))
     for side in (-0.68, 0.68):
         stage.board(x + side, 0.28, 0, 0.4, z, DARK)

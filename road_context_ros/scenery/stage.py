@@ -35,7 +35,7 @@ class Stage:
         self.width, self.height = size
         self.horizon = round(pose.horizon * self.height)
         self.focal = pose.focal * self.width
-        self.pixels = np.zeros((self.height, self.width, 3), np.uint8)
+        self.pixels: Array = np.zeros((self.height, self.width, 3), np.uint8)
         self.cars: list[Array] = []
         """The left, top, right and bottom of each car painted, from far to near."""
         self.lines: list[Array] = []

@@ -38,7 +38,8 @@ class BoxHead(DenseHead):
         """0 for a family that the labels leave out, so that it is not unlearned."""
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.layers.forward(features)  # type: ignore[no-any-return]
+        objects: Tensor = self.layers(features)
+        return objects
 
     def loss(self, raw: Tensor, views: Sequence[View]) -> Tensor:
         rows, columns = raw.shape[2:]
@@ -86,7 +87,7 @@ def _assign(
     truth = (labelled[:, :4] / STRIDE).astype(np.float32)
     middles = (truth[:, :2] + truth[:, 2:]) / 2
     reach = np.maximum((truth[:, 2:] - truth[:, :2]) / 2, LEAST_REACH)
-    claims = []
+    claims: list[tuple[float, int, float, tuple[int, int]]] = []
     for index, family in enumerate(FAMILY_OF[labelled[:, 5].astype(int)]):
         across, down = (
             np.abs(centres.T - middles[index, :, np.newaxis]) / reach[index, :, np.newaxis]

@@ -106,7 +106,8 @@ def _without_parts(detections: Array) -> Array:
     families = FAMILY_OF[detections[:, 5].astype(int)]
     # A box wholly within another overlaps it by just the ratio of their areas.
     nested = (overlaps(detections, detections) > WITHIN * ratios) & (ratios > LEAST_PART)
-    return detections[~np.tril(nested & np.equal.outer(families, families), -1).any(axis=1)]
+    bettered = np.tril(nested & np.equal.outer(families, families), -1).any(axis=1)
+    return detections.compress(~bettered, axis=0)
 
 
 def _grown(boxes: Array) -> Array:

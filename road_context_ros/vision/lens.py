@@ -32,7 +32,7 @@ class Lens:
     @classmethod
     def guessed(cls, size: Size, field_of_view: float = 0.0) -> "Lens":
         """A pinhole that sees `field_of_view` radians across, or what most cameras do."""
-        span, angle = (size[0], field_of_view)
+        span, angle = float(size[0]), field_of_view
         if not angle:
             span, angle = math.hypot(*size), USUAL_DIAGONAL_VIEW
         focal = span / 2 / math.tan(angle / 2)

@@ -81,8 +81,8 @@ def _search(points: Array, weights: Array, guess: Array) -> Lines:
     leans = ((points[:, 0] - guess[0] - shifts - bends / depth) / depth).astype(np.float32)
     bins = ((np.arctan(leans) / np.pi + 0.5) * (ANGLE_BINS - 1e-3)).astype(int)
     bins += ANGLE_BINS * np.arange(len(bins))[:, np.newaxis]
-    votes = np.bincount(bins.ravel(), np.tile(weights, len(bins)), len(bins) * ANGLE_BINS)
-    votes = cv2.filter2D(votes.reshape(-1, ANGLE_BINS), -1, np.array([[0.7, 1, 0.7]]))
+    counts = np.bincount(bins.ravel(), np.tile(weights, len(bins)), len(bins) * ANGLE_BINS)
+    votes = cv2.filter2D(counts.reshape(-1, ANGLE_BINS), -1, np.array([[0.7, 1, 0.7]]))
     # A wrong bend throws far points to the sides, where they would bunch too.
     best = int(np.argmax(np.square(votes[:, 5:-5]).sum(axis=1)))
     row = votes[best]
