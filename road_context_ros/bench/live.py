@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -65,10 +66,10 @@ def overload(plan: Plan) -> Iterator[Comparison]:
     rate = round(OVERLOAD * 1000 / next(_without_ros(feed, plan))[0])
     with task_nodes(nodes_for(FRONT_TASKS), FRONT_TASKS) as rig:
         runs = rig.repeat([replace(feed, rate=rate)], plan.seconds, plan.repeats)
-    answered = (run.delays[0][np.isfinite(run.delays[0])] for run in runs)
-    thirds = [[1000 * np.median(part) for part in np.array_split(each, 3)] for each in answered]
+    thirds = [[Run(0, [part]).latency(50) for part in np.array_split(r.delays[0], 3)] for r in runs]
+    dropped = fmean(run.dropped() for run in runs)
     yield Comparison(
-        what=f"Median latency in the last third of an overload, at {rate} Hz",
+        what=f"Median latency in the last third of an overload ({rate} Hz, {dropped:.0%} dropped)",
         unit="ms",
         ours=[last for _, _, last in thirds],
         beside="The first third",
@@ -85,7 +86,7 @@ def one_core(plan: Plan) -> Iterator[Comparison]:
             runs = rig.repeat(feeds, plan.seconds, plan.repeats)
         stack = f"The vehicle stack on one core, {feeds[0].name}"
         shares = [100 * run.cpu / plan.seconds for run in runs]
-        dropped = [100 * np.isnan(np.hstack(run.delays[:2])).mean() for run in runs]
+        dropped = [100 * run.dropped(feeds=2) for run in runs]
         yield Comparison(what=f"{stack}: CPU", unit="%", ours=shares, target=100, saving=False)
         yield Comparison(
             what=f"{stack}: frames dropped", unit="%", ours=dropped, target=1, saving=False
@@ -125,7 +126,7 @@ def nodes(plan: Plan) -> Iterator[Cost]:
 def _cost(name: str, feed: Feed, runs: list[Run]) -> Cost:
     if not feed.stream.is_camera:  # Few signals have a result of their own.
         return Cost("nodes", name, feed.name, [1000 * r.cpu / len(r.delays[0]) for r in runs])
-    dropped = float(np.isnan([run.delays[0] for run in runs]).mean())
+    dropped = fmean(run.dropped() for run in runs)
     return Cost("nodes", name, feed.name, [run.milliseconds for run in runs], dropped)
 
 

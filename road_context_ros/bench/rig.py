@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from heapq import merge
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
@@ -49,8 +48,13 @@ class Run:
         """Of CPU, for each of the first feed's frames that was answered."""
         return 1000 * self.cpu / max(int(np.isfinite(self.delays[0]).sum()), 1)
 
+    def dropped(self, feeds: int = 1) -> float:
+        """The share of the first feeds' frames that got no result."""
+        return float(np.isnan(np.hstack(self.delays[:feeds])).mean())
+
     def latency(self, percentile: float) -> float:
-        return 1000 * float(np.nanpercentile(self.delays[0], percentile))
+        answered = self.delays[0][np.isfinite(self.delays[0])]
+        return 1000 * float(np.percentile(answered, percentile)) if len(answered) else math.nan
 
 
 @dataclass
@@ -67,23 +71,19 @@ class Rig:
 
     def _play(self, feeds: Sequence[Feed], duration: float) -> Run:
         # No two feeds share a stamp, so that a result's stamp says which message it answers.
-        schedule = merge(
-            *(
-                [
-                    (nanoseconds(n / feed.rate) + k, k, n)
-                    for n in range(math.ceil(duration * feed.rate))
-                ]
-                for k, feed in enumerate(feeds)
-            )
+        schedule = sorted(
+            (nanoseconds(index / feed.rate) + which, which, index)
+            for which, feed in enumerate(feeds)
+            for index in range(math.ceil(duration * feed.rate))
         )
         stamps: list[list[Stamp]] = [[] for _ in feeds]
         before, start = self._cpu(), time.time_ns() + nanoseconds(0.01)
-        for offset, k, n in schedule:
+        for offset, which, index in schedule:
             stamp = max(start + offset, time.time_ns())
-            wire = feeds[k].wire(self.played + n, stamp)
+            wire = feeds[which].wire(self.played + index, stamp)
             time.sleep(max(seconds(stamp - time.time_ns()), 0))
-            self.sender.send(feeds[k].topic, wire)
-            stamps[k].append(stamp)
+            self.sender.send(feeds[which].topic, wire)
+            stamps[which].append(stamp)
         cameras = (sent for feed, sent in zip(feeds, stamps, strict=True) if feed.stream.is_camera)
         delays = self._delays({sent[-1] for sent in cameras})
         cpu, self.played = self._cpu() - before, self.played + len(stamps[0])
