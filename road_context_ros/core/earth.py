@@ -17,7 +17,7 @@ def to_space(degrees: Array) -> Array:
     """From Nx2 latitudes and longitudes to Nx3 metres."""
     latitude, longitude = np.radians(degrees).T
     around = np.cos(latitude) * np.array([np.cos(longitude), np.sin(longitude)])
-    return RADIUS * np.column_stack([*around, np.sin(latitude)])
+    return np.asarray(RADIUS * np.column_stack([*around, np.sin(latitude)]))
 
 
 def to_degrees(points: Array) -> Array:

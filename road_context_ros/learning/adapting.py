@@ -71,12 +71,10 @@ class Embedded:
         """Both views of the `chosen` pictures, their targets, and weights that even the classes."""
         chosen = chosen[self.usable[chosen]]
         truth = np.repeat(self.truth[chosen], 2)
-        counts = np.bincount(truth)
-        emphasis = len(truth) / np.count_nonzero(counts) / counts[truth] / 2
         return (
             self.embeddings[chosen].reshape(len(truth), -1),
             np.eye(len(self.labels))[truth],
-            emphasis,
+            heads.evening_weights(truth) / 2,
         )
 
     def scores(self, logits: Array, strangeness: Array, limit: float) -> Json:

@@ -65,6 +65,12 @@ def strangeness_of(prototypes: Array, embeddings: Array) -> Array:
     return np.asarray(1 - (unit(embeddings) @ prototypes.T).max(axis=1))
 
 
+def evening_weights(truth: Array) -> Array:
+    """Each sample's weight, such that every class counts alike."""
+    counts = np.bincount(truth)
+    return np.asarray(len(truth) / np.count_nonzero(counts) / counts[truth])
+
+
 def fit_weights(
     embeddings: Array,
     targets: Array,

@@ -1,61 +1,48 @@
-"""The free road and the snow banks beside it, read from the `surface` map."""
+"""The free width between the snow banks, read from a map of the free road."""
 
 import math
-from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array
+from road_context_ros.core.picture import Array, Picture
 from road_context_ros.vision.camera import Camera
 
-LEAST_CELLS = 1.5
-"""A row with less free road is beyond the road's tip."""
+FREE_ROAD = "free_road"
+COLUMNS = 160
 LEAST_ROWS = 3
-BESIDE = np.array([1, 2])
-"""A bank is looked for this many cells outside the free road."""
-LEAST_BANK = 0.35
+MARGIN = 8
+"""Columns. Nearer to the picture's side, the road may go on outside it."""
+BESIDE = np.array([[-3, -6], [3, 6]])
+"""Snow is looked for this many columns outside the left and the right edge."""
+WHITE = 0.55
+"""Snow in shade is still this bright, beside the brightest ground."""
 WIDTHS = (1.0, 20.0)
 
 
-@dataclass(frozen=True)
-class Corridor:
-    """The arrays have an entry for each row of the map that shows free road, the farthest first."""
+def free_width(free: Array, picture: Picture, camera: Camera) -> float:
+    """In metres, or NaN. `free` has each cell's probability of being free road."""
+    size = COLUMNS, len(free)
+    rows, edges = _edges(cv2.resize(free, size) > 0.5)
+    if len(rows) < LEAST_ROWS:
+        return math.nan
+    light = picture.resized(size).max(axis=2)
+    beside = light[rows[:, np.newaxis, np.newaxis], edges[..., np.newaxis] + BESIDE].max(axis=2)
+    # A row that a parked car or a wall ends is not one between banks.
+    between = (beside > WHITE * np.quantile(light[rows[0] :], 0.95)).all(axis=1)
+    cells = np.column_stack([edges[between].ravel(), rows[between].repeat(2) + 0.5])
+    sideways = camera.to_road(cells / size * camera.lens.size)[:, 1]
+    widths = sideways[::2] - sideways[1::2]
+    widths = widths[(widths > WIDTHS[0]) & (widths < WIDTHS[1])]
+    # Far rows are a few cells wide, and most upset by an error in the horizon.
+    return float(np.median(widths[len(widths) // 2 :])) if len(widths) >= LEAST_ROWS else math.nan
 
-    shape: tuple[int, ...]
-    rows: Array
-    edges: Array
-    """Left and right, in cells."""
-    banks: Array
-    """How surely snow is piled beside the left and the right edge. NaN outside the picture."""
 
-    @classmethod
-    def of(cls, surface: Array) -> "Corridor":
-        """`surface` is 2xHxW: the probabilities of free road, and of a bank."""
-        free, bank = surface
-        free = np.clip(2 * free - 0.5, 0, 1)  # Faint doubt all along a row must not add up.
-        rows = np.flatnonzero(free.sum(axis=1) > LEAST_CELLS)
-        widths = free[rows].sum(axis=1)
-        centres = free[rows] @ (np.arange(free.shape[1]) + 0.5) / widths
-        edges = centres[:, np.newaxis] + np.outer(widths, (-0.5, 0.5))
-        columns = np.floor(edges[..., np.newaxis] + (-BESIDE, BESIDE)).astype(int)
-        inside = columns.clip(0, free.shape[1] - 1)
-        banks = bank[rows[:, np.newaxis, np.newaxis], inside].max(axis=2)
-        return cls(
-            free.shape, rows + 0.5, edges, np.where((inside == columns)[..., 0], banks, np.nan)
-        )
-
-    @property
-    def between_banks(self) -> Array:
-        return np.asarray((self.banks > LEAST_BANK).all(axis=1))
-
-    def free_width(self, camera: Camera) -> float:
-        """Metres between the banks, or NaN."""
-        rows, edges = self.rows[self.between_banks], self.edges[self.between_banks]
-        cells = np.column_stack([edges.ravel(), rows.repeat(2)])
-        sideways = camera.to_road(cells / self.shape[::-1] * camera.lens.size)[:, 1]
-        widths = sideways[::2] - sideways[1::2]
-        widths = widths[(widths > WIDTHS[0]) & (widths < WIDTHS[1])]
-        # Far rows are a few cells wide, and most upset by an error in the horizon.
-        return (
-            float(np.median(widths[len(widths) // 2 :])) if len(widths) >= LEAST_ROWS else math.nan
-        )
+def _edges(free: Array) -> tuple[Array, Array]:
+    """The largest patch's rows, from its tip until it leaves the picture, and their two ends."""
+    _, patches, sizes, _ = cv2.connectedComponentsWithStats(free.astype(np.uint8))
+    road = free & (patches == np.argmax([0, *sizes[1:, cv2.CC_STAT_AREA]]))
+    rows = np.flatnonzero(road.any(axis=1))
+    margins = np.column_stack([road[rows].argmax(axis=1), road[rows, ::-1].argmax(axis=1)])
+    inside = np.logical_and.accumulate(margins.min(axis=1) >= MARGIN)
+    return rows[inside], (margins * (1, -1) + (0, COLUMNS))[inside]

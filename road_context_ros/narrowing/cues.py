@@ -1,29 +1,50 @@
-"""What the default's cues see in one picture. All of them read the shared backbone's one run."""
+"""What the default's cues see in one picture. All but `spectrum` read the backbone's one run."""
 
-import cv2
+from functools import cache
+
+import numpy as np
 
 from road_context_ros.core.chain import Chain
 from road_context_ros.core.picture import Array, Picture
+from road_context_ros.narrowing import patches
 
 SURFACE = "surface"
 APPEARANCE = "appearance"
-CUES = (APPEARANCE, "roadside", "corridor")
+CUES = (APPEARANCE, "layout", "roadside", "corridor", "spectrum")
+BLOCK = 4
+"""Cells. A backbone's maps have sides that this divides."""
+LEAST_BANK = 1e-4
 
 
 def look(surface: Chain, picture: Picture) -> dict[str, Array]:
-    """The surface map, and a vector for each cue."""
+    """A vector for each cue."""
     maps = surface.run(picture)
+    features, (free, bank) = maps["features"][0], maps[SURFACE][0]
+    blocks = _pooled(features, *(side // BLOCK for side in free.shape))
+    edge = (free * (1 - free)).ravel()
+    at_edge = features.reshape(len(features), -1) @ edge / (edge.sum() + 0.25)
+    # A real bank is often only faintly marked, which the logarithm brings out.
+    ground = np.stack([free, np.log(bank + LEAST_BANK) / 8])
     return {
-        SURFACE: maps[SURFACE][0],
         APPEARANCE: maps["embedding"][0],
-        "roadside": roadside(maps["features"][0], maps[SURFACE][0]),
-        "corridor": corridor(maps[SURFACE][0]),
+        "layout": _folded(_pooled(blocks, 4, 4)[:, 2:]),
+        "roadside": np.concatenate([at_edge, blocks.max(axis=(1, 2)) / 3]),
+        "corridor": _folded(_pooled(ground, 8, 8)[:, 2:]),
+        "spectrum": patches.spectrum(patches.road_patches(picture)).astype(np.float32),
     }
 
 
-def roadside(features: Array, surface: Array) -> Array:
-    return features[:, features.shape[1] // 2 :].mean(axis=(1, 2))
+def _folded(maps: Array) -> Array:
+    """Left and right count alike, so that it does not matter which side one drives on."""
+    return np.asarray((maps + maps[..., ::-1])[..., : maps.shape[2] // 2].ravel())
 
 
-def corridor(surface: Array) -> Array:
-    return cv2.resize(surface.transpose(1, 2, 0), (8, 6), interpolation=cv2.INTER_AREA).ravel()
+def _pooled(maps: Array, rows: int, columns: int) -> Array:
+    """Each of CxHxW maps, averaged down to a grid."""
+    return np.asarray(_averager(maps.shape[1], rows) @ maps @ _averager(maps.shape[2], columns).T)
+
+
+@cache
+def _averager(cells: int, parts: int) -> Array:
+    shares = np.eye(cells, dtype=np.float32).repeat(parts, axis=0)
+    return np.asarray(shares.reshape(parts, cells, cells).mean(axis=1))

@@ -15,9 +15,8 @@ from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.samples import Fix, Frame, Sample
 from road_context_ros.core.smoothing import Average, Smoother
 from road_context_ros.core.stamps import Stamp, seconds
-from road_context_ros.narrowing.corridor import Corridor
+from road_context_ros.narrowing.corridor import free_width
 from road_context_ros.narrowing.cue_classifier import CueClassifier, Window, cue_confidences
-from road_context_ros.narrowing.cues import SURFACE
 from road_context_ros.narrowing.depth import DEPTH
 from road_context_ros.narrowing.fusion import FusedClassifier
 from road_context_ros.narrowing.paper import PaperClassifier
@@ -94,10 +93,13 @@ class NarrowingEstimator(CameraEstimator):
 
     def _measure(self, verdict: Verdict) -> tuple[float, bool]:
         """The free width, and whether it is approximate. A road with no banks costs nothing."""
-        if verdict.label(Level) <= Level.LEVEL_1 or SURFACE not in verdict.outputs:
+        if verdict.label(Level) <= Level.LEVEL_1 or not isinstance(
+            self.classifier, FusedClassifier
+        ):
             return math.nan, True
         assert self._frame
         camera, _ = self._surveyor.survey(self._frame)
-        if math.isnan(width := Corridor.of(verdict.outputs[SURFACE]).free_width(camera)):
+        picture = self._frame.picture
+        if math.isnan(width := free_width(self.classifier.free_road(picture), picture, camera)):
             return math.nan, True
         return self._width.add(self._frame.time, width), camera.approximate

@@ -1,29 +1,43 @@
 """The default: a small head for each cue, and a vote among those that know what they see."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from road_context_ros.core.chain import HEAD, Chain
+from road_context_ros.core.chain import Chain
 from road_context_ros.core.classifier import softmax
 from road_context_ros.core.errors import InputError, blaming
 from road_context_ros.core.model import CARD, Model
 from road_context_ros.core.picture import Array, Picture
 from road_context_ros.core.results import Level
 from road_context_ros.core.runtime import Runtime
+from road_context_ros.narrowing.corridor import FREE_ROAD
 from road_context_ros.narrowing.cue_classifier import OPINIONS, CueClassifier, Features, Window
-from road_context_ros.narrowing.cues import APPEARANCE, CUES, SURFACE, look
+from road_context_ros.narrowing.cues import CUES, SURFACE, look
 
+MOST_STRANGENESS = 0.5
+"""One less the cosine between a cue's vector and the nearest that it knows. Noise is beyond."""
 DOUBT = 0.03
 """Added to each probability, so that no cue can overrule all the others."""
 
 
-def network_of(cue: str) -> str:
-    return HEAD if cue == APPEARANCE else cue
+class Answer(NamedTuple):
+    """One cue's, for N pictures."""
+
+    vectors: Array
+    logits: Array
+    strangeness: Array
 
 
-def opinion(vectors: Array, logits: Array, strangeness: Array, limit: float) -> Array:
-    """A cue has none on a vector that is empty, or unlike those that it learned from."""
-    sound = vectors.any(axis=1) & (strangeness <= limit)
-    return np.where(sound[:, np.newaxis], softmax(logits), np.nan)
+def screened(answers: Sequence[Answer]) -> Array:
+    """Cues x N x levels of probabilities, with NaN for a cue that has failed."""
+    present = np.array([np.isfinite(a.vectors).all(1) & a.vectors.any(1) for a in answers])
+    strange = np.array([answer.strangeness > MOST_STRANGENESS for answer in answers])
+    # What most cues find strange is a new kind of road, and no fault of theirs.
+    failed = ~present | (strange & (strange.mean(axis=0) < 0.5))
+    shares = softmax(np.array([answer.logits for answer in answers]))
+    return np.where(failed[..., np.newaxis], np.nan, shares)
 
 
 def vote(opinions: Array) -> Array:
@@ -32,40 +46,36 @@ def vote(opinions: Array) -> Array:
     return np.asarray(np.nansum(np.log(opinions + DOUBT), axis=0) / voters)
 
 
-def is_unfamiliar(opinions: Array) -> Array:
-    """One cue may fail. If appearance, which comes first, and another do, this is no road."""
-    failed = np.isnan(opinions[..., 0])
-    return np.asarray(failed[0] & failed[1:].any(axis=0))
-
-
 class FusedClassifier(CueClassifier):
+    """`head.onnx` only says whether the picture is familiar. Each cue has a network of its name."""
+
     cues = CUES
 
     def __init__(self, model: Model, runtime: Runtime) -> None:
-        if SURFACE not in model.hashes:
-            raise InputError(f"{model.folder}: has no {SURFACE}.onnx; train it again")
+        if absent := {*CUES, SURFACE, FREE_ROAD} - model.hashes.keys():
+            raise InputError(f"{model.folder}: has no {min(absent)}.onnx; train it again")
         super().__init__(model, Level, runtime)
         with blaming(model.folder / CARD, KeyError, TypeError, ValueError):
-            self.limits = {cue: float(model.card.calibration["cue_limits"][cue]) for cue in CUES}
-        self._heads = {cue: runtime.open(model, network_of(cue)) for cue in CUES}
-        self.surface = Chain(model, runtime, SURFACE)
-        self._limit = 0.0  # Each cue has its own.
+            self.offsets = np.array(model.card.calibration["offsets"], float).reshape(3)
+        self._heads = {cue: runtime.open(model, cue) for cue in CUES}
+        self.surface, self._free_road = (Chain(model, runtime, n) for n in (SURFACE, FREE_ROAD))
 
     def run(self, picture: Picture) -> dict[str, Array]:
         seen = look(self.surface, picture)
-        fused = self.fuse(seen)
-        return seen | fused | {"strangeness": is_unfamiliar(fused[OPINIONS]).astype(float)}
+        return super().run(picture) | seen | self.fuse(seen)
+
+    def free_road(self, picture: Picture) -> Array:
+        return np.asarray(self._free_road.run(picture)[FREE_ROAD][0, 0])
 
     def features(self, window: Window) -> Features:
         """The newest frame's: the estimator steadies the answers."""
         return window.frames[-1]
 
     def fuse(self, features: Features) -> dict[str, Array]:
-        opinions = []
+        answers = []
         for cue, head in self._heads.items():
             vectors = features[cue][np.newaxis]
             said = head.run({"cue": vectors})
-            opinions.append(
-                opinion(vectors, said["logits"], said["strangeness"][0], self.limits[cue])
-            )
-        return {"logits": vote(np.array(opinions))[0], OPINIONS: np.vstack(opinions)}
+            answers.append(Answer(vectors, said["logits"], said["strangeness"][0]))
+        opinions = screened(answers)
+        return {"logits": vote(opinions)[0] + self.offsets, OPINIONS: opinions[:, 0]}

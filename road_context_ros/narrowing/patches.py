@@ -27,7 +27,7 @@ def colour(patches: Array) -> Array:
         for hsv in (cv2.cvtColor(patch, cv2.COLOR_BGR2HSV) for patch in patches)
         for channel, bins, top in ((0, HUES, 180), (1, SATURATIONS, 256))
     ]
-    return np.concatenate(counts) / SIDE**2
+    return np.asarray(np.concatenate(counts) / SIDE**2)
 
 
 def spectrum(patches: Array) -> Array:

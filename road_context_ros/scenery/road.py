@@ -135,7 +135,3 @@ def sample_kinds(count: int) -> list[Scene]:
     """Scenes for the default models to learn the demo's look from, with seeds of their own."""
     kinds = [(road, Level.LEVEL_1) for road in LAYOUTS] + [(Road.MAJOR, level) for level in BANKS]
     return [Scene(*kinds[index % len(kinds)], seed=1000 + index) for index in range(count)]
-
-
-def sample_scenes(count: int) -> list[tuple[Scene, Array]]:
-    return [(s, render_road(s, 37.3 * s.seed, (640, 360))) for s in sample_kinds(count)]

@@ -29,7 +29,7 @@ def test_adapting_learns_a_users_labels_and_repeats_exactly(cli, class_folders, 
     )
 
 
-@pytest.mark.parametrize("method", [[], ["--method", "linear"]])
+@pytest.mark.parametrize("method", [[], ["--method", "cues"]])
 def test_narrowing_trains_and_evaluates(cli, class_folders, tmp_path, method):
     labelled = class_folders(LEVELS)
     assert cli("train", "narrowing", labelled, "--out", tmp_path / "model", *method).code == 0

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from road_context_ros.core.picture import Picture
 from road_context_ros.core.results import Level, ObjectClass
 from road_context_ros.narrowing import patches, traffic
-from road_context_ros.narrowing.corridor import Corridor
+from road_context_ros.narrowing.corridor import free_width
 from road_context_ros.narrowing.cue_classifier import Window
 from road_context_ros.narrowing.depth import boundary_slopes
 from road_context_ros.narrowing.robustness import robustness
@@ -76,14 +76,14 @@ def test_the_decline_falls_on_the_cue_that_the_answer_rests_on():
 
 
 @settings(max_examples=10)
-@given(st.sampled_from(list(Level)[1:]), st.integers(0, 10**6), st.floats(1.1, 2.2))
+@given(st.sampled_from([Level.LEVEL_2, Level.LEVEL_3]), st.integers(0, 10**6), st.floats(1.1, 2.2))
 def test_a_true_surface_map_gives_the_true_width(level, seed, height):
     winter, pose = Winter.drawn(level, seed), Pose(height=height, horizon=0.5)
     snowed = add_snow(np.zeros((176, 320, 3), np.uint8), np.zeros((176, 320), "f"), pose, winter)
-    maps = [
-        cv2.resize(m, (80, 44), interpolation=cv2.INTER_AREA) for m in (snowed.free, snowed.bank)
-    ]
+    free = cv2.resize(snowed.free, (80, 44), interpolation=cv2.INTER_AREA)
     camera = Camera(Lens((320, 176), (256, 256), (160, 88)), height)
-    expected = math.nan if level is Level.LEVEL_1 else winter.free_width
-    width = Corridor.of(np.array(maps)).free_width(camera)
-    assert width == pytest.approx(expected, rel=0.1, nan_ok=True)
+    width = free_width(free, Picture.of(snowed.pixels), camera)
+    assert width == pytest.approx(winter.free_width, rel=0.1)
+
+    dark_verges = Picture.of((200 * snowed.free).astype(np.uint8))
+    assert math.isnan(free_width(free, dark_verges, camera))

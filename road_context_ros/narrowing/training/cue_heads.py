@@ -9,7 +9,7 @@ import onnx
 from onnx.helper import make_node
 from tqdm import tqdm
 
-from road_context_ros.core.chain import Chain
+from road_context_ros.core.chain import HEAD, Chain
 from road_context_ros.core.classifier import softmax
 from road_context_ros.core.metrics import class_scores
 from road_context_ros.core.picture import Array, Picture
@@ -20,12 +20,16 @@ from road_context_ros.core.task import Json
 from road_context_ros.io.manifests import Example
 from road_context_ros.learning.adapting import Embedded
 from road_context_ros.learning.graphs import build_graph, stored_weights
-from road_context_ros.learning.heads import Head, unit
+from road_context_ros.learning.heads import Head, fit_prototypes, strangeness_of, unit
 from road_context_ros.learning.splits import group_folds
 from road_context_ros.narrowing.cue_classifier import Features
-from road_context_ros.narrowing.cues import CUES, look
-from road_context_ros.narrowing.fusion import is_unfamiliar, network_of, opinion, vote
+from road_context_ros.narrowing.cues import APPEARANCE, CUES, look
+from road_context_ros.narrowing.fusion import Answer, screened, vote
 from road_context_ros.narrowing.robustness import chosen_rows, robustness
+
+STRANGENESS_LIMIT = 0.6
+"""Roads are mostly within 0.3 of a familiar one, and other pictures 0.7 or more away."""
+MOST_KINDS, PICTURES_A_KIND, LEAST_SHARE = 32, 8, 0.012
 
 
 @dataclass(frozen=True)
@@ -35,18 +39,17 @@ class CueHead:
     centre: Array
     spread: Array
     head: Head
-    limit: float
 
     @classmethod
-    def from_onnx(cls, network: bytes, limit: float) -> "CueHead":
+    def from_onnx(cls, network: bytes) -> "CueHead":
         stored = stored_weights(network)
-        return cls(stored["centre"], stored["spread"], Head.from_onnx(network), limit)
+        return cls(stored["centre"], stored["spread"], Head.from_onnx(network))
 
     def standardised(self, vectors: Array) -> Array:
         return np.asarray((vectors - self.centre) / self.spread)
 
-    def opinions(self, vectors: Array) -> Array:
-        return opinion(vectors, *self.head.judge(self.standardised(vectors)), self.limit)
+    def answer(self, vectors: Array) -> Answer:
+        return Answer(vectors, *self.head.judge(self.standardised(vectors)))
 
     def to_onnx(self) -> bytes:
         first = build_graph(
@@ -59,18 +62,47 @@ class CueHead:
             {"centre": self.centre.astype(np.float32), "spread": self.spread.astype(np.float32)},
         )
         graphs = [onnx.load_from_string(network) for network in (first, self.head.to_onnx())]
-        joined = onnx.compose.merge_graphs(*(g.graph for g in graphs), [("standard", "embedding")])
+        joined = onnx.compose.merge_graphs(
+            graphs[0].graph, graphs[1].graph, [("standard", "embedding")]
+        )
         graphs[0].graph.CopyFrom(joined)
         return bytes(graphs[0].SerializeToString())
 
 
-Heads: TypeAlias = Mapping[str, CueHead]
-Judges: TypeAlias = Sequence[tuple[Heads, Array]]
-"""Heads, each with the rows that it has not learned from and may judge."""
+@dataclass(frozen=True)
+class Jury:
+    """The heads, and how their vote is calibrated."""
+
+    heads: Mapping[str, CueHead]
+    familiar: Array
+    """Prototypes of the embeddings of roads."""
+    temperature: float = 1.0
+    offsets: Sequence[float] = (0.0, 0.0, 0.0)
+
+    def opinions(self, features: Features) -> Array:
+        return screened([self.heads[cue].answer(features[cue]) for cue in CUES])
+
+    def probabilities(self, opinions: Array) -> Array:
+        return softmax((vote(opinions) + self.offsets) / self.temperature)
+
+    def networks(self) -> dict[str, bytes]:
+        gate = Head(np.zeros((self.familiar.shape[1] + 1, 1)), self.familiar)
+        return {HEAD: gate.to_onnx()} | {cue: head.to_onnx() for cue, head in self.heads.items()}
 
 
-def networks_of(heads: Heads) -> dict[str, bytes]:
-    return {network_of(cue): head.to_onnx() for cue, head in heads.items()}
+Judges: TypeAlias = Sequence[tuple[Jury, Array]]
+"""Juries, each with the rows that it has not learned from and may judge."""
+
+
+def usual_prototypes(embeddings: Array, seed: int) -> Array:
+    """None for a rare kind, or a few odd pictures would make every cabin a road."""
+    count = min(len(embeddings) // PICTURES_A_KIND + 1, MOST_KINDS)
+    prototypes = fit_prototypes(embeddings, count, seed)
+    nearest = np.argmax(embeddings @ prototypes.T, axis=1)
+    members = np.bincount(nearest, minlength=len(prototypes))
+    return np.asarray(
+        prototypes[members >= max(LEAST_SHARE * len(embeddings), min(3, members.max()))]
+    )
 
 
 def look_at(surface: Chain, pictures: Iterable[Picture], *, mirrored: bool) -> dict[str, Array]:
@@ -119,24 +151,33 @@ class Labelled:
         vectors = unit(head.standardised(self.views[cue]))
         return Embedded(Level.texts(), vectors, self.truth, self.groups, self.usable)
 
-    def fit_folds(self, fit: Callable[[Array], Heads], seed: int) -> Judges:
+    def prototypes(self, chosen: Array, seed: int) -> Array:
+        embeddings = self.features[APPEARANCE][chosen[self.usable[chosen]]]
+        return usual_prototypes(embeddings, seed)
+
+    def fit_folds(self, fit: Callable[[Array], Jury], seed: int) -> Judges:
         folds = group_folds(self.truth, self.groups, seed=seed)
         return [(fit(fitted), scored) for fitted, scored in folds]
 
-    def opinions(self, judges: Judges, features: Features) -> Array:
+    def judged(self, judges: Judges, features: Features) -> tuple[Array, Array]:
+        """The cues' opinions, and the fused probabilities."""
         said = np.zeros((len(CUES), len(self.truth), len(Level.texts())))
-        for heads, rows in judges:
-            given = chosen_rows(features, rows)
-            said[:, rows] = [heads[cue].opinions(given[cue]) for cue in CUES]
-        return said
+        shares = np.zeros(said.shape[1:])
+        for jury, rows in judges:
+            said[:, rows] = jury.opinions(chosen_rows(features, rows))
+            shares[rows] = jury.probabilities(said[:, rows])
+        return said, shares
 
-    def scores(self, judges: Judges, temperature: float) -> Json:
+    def scores(self, judges: Judges) -> Json:
+        known = self.usable.copy()
+        for jury, rows in judges:
+            strangeness = strangeness_of(jury.familiar, self.features[APPEARANCE][rows])
+            known[rows] &= strangeness <= STRANGENESS_LIMIT
+
         def answer(features: Features) -> Array:
-            said = self.opinions(judges, features)
-            return np.where(self.usable & ~is_unfamiliar(said), vote(said).argmax(axis=1), -1)
+            return np.where(known, self.judged(judges, features)[1].argmax(axis=1), -1)
 
-        said, labels = self.opinions(judges, self.features), Level.texts()
-        shares, known = softmax(vote(said) / temperature), answer(self.features) >= 0
+        (said, shares), labels = self.judged(judges, self.features), Level.texts()
         alone = (
             class_scores(
                 labels, self.truth, np.nan_to_num(own), np.isfinite(own[:, 0]), self.groups

@@ -1,13 +1,15 @@
 """The `cues` method, which makes the default."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 
 from road_context_ros.core.chain import Chain
+from road_context_ros.core.classifier import softmax
 from road_context_ros.core.model import BACKBONE, Card, Model, save_model
 from road_context_ros.core.picture import Array, Picture
 from road_context_ros.core.results import Lane, Level, NarrowingLevel
@@ -18,31 +20,40 @@ from road_context_ros.io.manifests import read_manifest
 from road_context_ros.learning.adapting import warn_of_flaws
 from road_context_ros.learning.heads import (
     Head,
+    evening_weights,
     fit_prototypes,
-    fit_temperature,
     fit_weights,
-    strangeness_of,
 )
 from road_context_ros.learning.provenance import describe_training
+from road_context_ros.narrowing.corridor import FREE_ROAD
 from road_context_ros.narrowing.cue_classifier import Features
 from road_context_ros.narrowing.cues import APPEARANCE, CUES, SURFACE
 from road_context_ros.narrowing.fusion import vote
 from road_context_ros.narrowing.training.cue_heads import (
+    STRANGENESS_LIMIT,
     CueHead,
-    Heads,
+    Jury,
     Labelled,
     look_at,
-    networks_of,
+    usual_prototypes,
 )
-from road_context_ros.scenery.road import sample_scenes
+from road_context_ros.narrowing.training.free_road import (
+    MOST_LESSONS,
+    WIDE,
+    MaskLesson,
+    drawn_mask,
+    fit_free_road,
+    labelled_masks,
+)
+from road_context_ros.scenery.road import sample_kinds, stage_road
 from road_context_ros.scenery.snow_scenes import winter_scene
 
 PULL = 0.1
 DRAWN, RENDERED = 100, 450
-WEIGHTS = {"snow_free": 0.1, "rendered": 0.1, "drawn": 0.25}
+WEIGHTS = {"snow_free": 0.02, "rendered": 0.1, "drawn": 0.25}
 """What a picture of each kind counts for, where a labelled one counts for 1."""
 PROTOTYPES, WINTER_PROTOTYPES = 96, 32
-FAMILIAR_SHARE, MARGIN = 0.99, 1.15
+TEMPERATURES = (0.4, 5)
 
 
 class Extra(NamedTuple):
@@ -51,6 +62,7 @@ class Extra(NamedTuple):
     features: Features
     truth: Array
     kinds: Array
+    masks: Mapping[str, list[MaskLesson]]
 
 
 def train(request: Training) -> Json:
@@ -63,52 +75,70 @@ def train(request: Training) -> Json:
     blank = {cue: blank_head(extra.features[cue], data.features[cue], request.seed) for cue in CUES}
     warn_of_flaws(data.embedded(APPEARANCE, blank[APPEARANCE]))
 
-    def fit(chosen: Array) -> Heads:
-        return {cue: fit_cue(cue, blank[cue], data, chosen, extra, request.seed) for cue in CUES}
+    familiar = usual_prototypes(extra.features[APPEARANCE], request.seed)
 
-    judges = data.fit_folds(fit, request.seed)
-    temperature = fit_temperature(vote(data.opinions(judges, data.features)), data.truth)
-    heads = fit(data.everything)
+    def fit(chosen: Array) -> Jury:
+        heads = {cue: fit_cue(cue, blank[cue], data, chosen, extra, request.seed) for cue in CUES}
+        return Jury(heads, np.vstack([familiar, data.prototypes(chosen, request.seed)]))
+
+    folds = data.fit_folds(fit, request.seed)
+    votes = vote(data.judged(folds, data.features)[0])
+    judges = [
+        (calibrated(jury, np.delete(votes, rows, axis=0), np.delete(data.truth, rows)), rows)
+        for jury, rows in folds
+    ]
+    jury = calibrated(fit(data.everything), votes, data.truth)
+    masks = [list(labelled_masks(surface, request.manifest)), *extra.masks.values()]
+    free_road = fit_free_road(source.network(SURFACE), masks, request.seed)
     card = Card(
         task=NarrowingLevel.task,
         method="cues",
         labels=list(Level.texts()),
         preprocessing=source.card.preprocessing,
         calibration={
-            "temperature": temperature,
-            "cue_limits": {cue: head.limit for cue, head in heads.items()},
+            "temperature": jury.temperature,
+            "strangeness_limit": STRANGENESS_LIMIT,
+            "offsets": jury.offsets,
         },
-        scores=data.scores(judges, temperature),
+        scores=data.scores(judges),
         training=describe_training(request, len(examples))
         | {kind: int(np.sum(extra.kinds == kind)) for kind in WEIGHTS},
     )
-    shared = {name: source.network(name) for name in (BACKBONE, SURFACE)}
-    save_model(request.out, card, shared | networks_of(heads), overwrite=request.overwrite)
+    networks = {name: source.network(name) for name in (BACKBONE, SURFACE)}
+    networks |= jury.networks() | {FREE_ROAD: free_road.to_onnx()}
+    save_model(request.out, card, networks, overwrite=request.overwrite)
     return card.scores
 
 
 def gather_extra(surface: Chain, bare: Sequence[Path], seed: int) -> Extra:
     """The snow-free pictures, winters rendered into them, and the demo's drawn roads."""
     told: list[tuple[str, int]] = []
+    masks: dict[str, list[MaskLesson]] = {"drawn": [], "rendered": []}
+
+    def noted(kind: str, level: Level, picture: Picture, free: Array | None = None) -> Picture:
+        told.append((kind, level - 1))
+        if free is not None and level > Level.LEVEL_1 and len(masks[kind]) < MOST_LESSONS:
+            masks[kind].append(MaskLesson.of(surface, picture, free))
+        return picture
 
     def pictures() -> Iterator[Picture]:
-        for scene, bgr in sample_scenes(DRAWN):
-            told.append(("drawn", scene.snow - 1))
-            yield Picture.of(bgr)
+        for scene in sample_kinds(DRAWN):
+            stage = stage_road(scene, 37.3 * scene.seed, WIDE)
+            free = drawn_mask(scene, stage) if scene.winter else None
+            yield noted("drawn", scene.snow, Picture.of(stage.pixels), free)
         rendered = 0
         for index in np.random.default_rng(seed).permutation(len(bare)).tolist():
-            told.append(("snow_free", 0))
-            yield (picture := read_image(bare[index]))
-            if rendered < RENDERED:
-                level, road = Level(1 + rendered % 3), surface.run(picture)[SURFACE][0, 0]
-                if made := winter_scene(picture, road, level, seed * len(bare) + index):
-                    rendered += 1
-                    told.append(("rendered", level - 1))
-                    yield Picture.of(made.snowed.pixels)
+            yield noted("snow_free", Level.LEVEL_1, picture := read_image(bare[index]))
+            if rendered == RENDERED:
+                continue
+            level, road = Level(1 + rendered % 3), surface.run(picture)[SURFACE][0, 0]
+            if made := winter_scene(picture, road, level, seed * len(bare) + index):
+                rendered += 1
+                yield noted("rendered", level, Picture.of(made.snowed.pixels), made.snowed.free)
 
     views = look_at(surface, pictures(), mirrored=False)
     kinds, truth = map(np.array, zip(*told, strict=True))
-    return Extra({cue: vectors[:, 0] for cue, vectors in views.items()}, truth, kinds)
+    return Extra({cue: seen[:, 0] for cue, seen in views.items()}, truth, kinds, masks)
 
 
 def blank_head(extra: Array, labelled: Array, seed: int) -> CueHead:
@@ -116,10 +146,9 @@ def blank_head(extra: Array, labelled: Array, seed: int) -> CueHead:
     both = np.vstack([extra, labelled])
     centre, spread = both.mean(axis=0), both.std(axis=0)
     spread += spread.mean() + 1e-6  # Or what seldom varies would count the most.
-    standard = (extra - centre) / spread
-    prototypes = fit_prototypes(standard[::2], PROTOTYPES, seed)
-    head = Head(np.zeros((len(centre) + 1, len(Level.texts()))), prototypes)
-    return CueHead(centre, spread, head, _limit(prototypes, standard[1::2]))
+    prototypes = fit_prototypes((extra - centre) / spread, PROTOTYPES, seed)
+    weights = np.zeros((len(centre) + 1, len(Level.texts())))
+    return CueHead(centre, spread, Head(weights, prototypes))
 
 
 def fit_cue(
@@ -132,16 +161,17 @@ def fit_cue(
         pull=PULL,
         emphasis=np.concatenate([emphasis, [WEIGHTS[kind] for kind in extra.kinds]]),
     )
-    # Half of the pictures stand in for unseen ones, to set the limit by.
-    first, second = np.array_split(np.random.default_rng(seed).permutation(vectors[::2]), 2)
-    trial, whole = (
-        np.vstack([blank.head.prototypes, fit_prototypes(part, WINTER_PROTOTYPES, seed)])
-        for part in (first, vectors)
-    )
-    limit = max(blank.limit, _limit(trial, second))
-    return replace(blank, head=Head(weights, whole), limit=limit)
+    winter = fit_prototypes(vectors, WINTER_PROTOTYPES, seed)
+    return replace(blank, head=Head(weights, np.vstack([blank.head.prototypes, winter])))
 
 
-def _limit(prototypes: Array, unseen: Array) -> float:
-    strangeness = np.append(strangeness_of(prototypes, unseen), 0)
-    return round(MARGIN * float(np.quantile(strangeness, FAMILIAR_SHARE)), 4)
+def calibrated(jury: Jury, votes: Array, truth: Array) -> Jury:
+    """Heads doubt the rare levels on unseen pictures. Offsets give every level an even chance."""
+    weights = evening_weights(truth)
+
+    def loss(tried: Array) -> float:
+        shares = softmax((votes + tried[1:]) / tried[0])[np.arange(len(truth)), truth]
+        return float(tried[1:] @ tried[1:] - weights @ np.log(shares))
+
+    best = minimize(loss, [1, 0, 0, 0], bounds=[TEMPERATURES, *[(-2, 2)] * 3]).x.round(3).tolist()
+    return replace(jury, temperature=best[0], offsets=best[1:])

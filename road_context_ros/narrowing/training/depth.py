@@ -45,7 +45,7 @@ def train(request: Training) -> Json:
     torch.manual_seed(request.seed)
     depth, pose = DepthNetwork(), PoseNetwork()
     both = torch.nn.ModuleList([depth, pose])
-    both.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    both.to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(both.parameters(), fused=True)
     steps = (request.epochs or EPOCHS) * len(triples) // BATCH
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.1)
@@ -67,7 +67,7 @@ def train(request: Training) -> Json:
         training=describe_training(request, len(triples))
         | {"steps": steps, "loss": [round(float(part.mean()), 4) for part in (first, last)]},
     )
-    depth.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    depth.to(memory_format=torch.contiguous_format)
     network = to_onnx(depth, {"rgb": torch.zeros(1, 3, *SIZE[::-1])}, [DEPTH], half_weights=True)
     save_model(request.out, card, {DEPTH: network}, overwrite=request.overwrite)
     log.info("to use it, train with --depth %s", request.out / f"{DEPTH}.onnx")

@@ -81,7 +81,7 @@ class PoseNetwork(nn.Module):
 
 def redrawing_loss(depth: DepthNetwork, pose: PoseNetwork, frames: Tensor) -> Tensor:
     """`frames` is Nx3x3xHxW: RGB from 0 to 1, before, now and after."""
-    frames = _sampled(frames.flatten(1, 2), _random_crops(len(frames))).unflatten(1, (3, 3))
+    frames = _sampled(frames.flatten(1, 2), _random_crops(len(frames))).reshape(frames.shape)
     now, grey = frames[:, 1], frames.mean(2, keepdim=True)
     with torch.autocast("cpu"):
         nearness, (turn, shift) = depth(_normalised(_recoloured(now))), pose(frames)
@@ -98,14 +98,15 @@ def redrawing_loss(depth: DepthNetwork, pose: PoseNetwork, frames: Tensor) -> Te
         errors.append(functional.avg_pool2d((_sampled(other, places) - grey[:, 1]).abs(), 2))
     # A point is seldom hidden in both neighbours, so the better of them counts.
     error = (torch.minimum(*errors) / _contrast(grey[:, 1])).mean()
-    return error + SMOOTHNESS * _roughness(nearness, now) + DRIFT * scale.log().square().mean()
+    loss: Tensor = error + SMOOTHNESS * _roughness(nearness, now)
+    return loss + DRIFT * scale.log().square().mean()
 
 
 def _contrast(grey: Tensor) -> Tensor:
     """Dividing by it lets faint marks on snow count as much as twigs against the sky."""
     mean, square = (functional.avg_pool2d(values, 4) for values in (grey, grey**2))
     spread = (square - mean**2).clamp(min=0).sqrt() + LEAST_CONTRAST
-    return functional.interpolate(spread, scale_factor=2.0, mode="bilinear")
+    return torch.as_tensor(functional.interpolate(spread, scale_factor=2.0, mode="bilinear"))
 
 
 def _sampled(pictures: Tensor, places: Tensor) -> Tensor:
@@ -124,7 +125,7 @@ def _random_crops(count: int) -> Tensor:
 def _recoloured(rgb: Tensor) -> Tensor:
     colour, gamma = torch.rand(2, len(rgb), 1, 1, 1)
     faded = torch.lerp(rgb.mean(1, keepdim=True), rgb, 1.2 * colour).clamp(0, 1)
-    return faded ** (0.5 + gamma) * (1 + 0.06 * torch.randn(len(rgb), 3, 1, 1))
+    return faded.pow(0.5 + gamma) * (1 + 0.06 * torch.randn(len(rgb), 3, 1, 1))
 
 
 def _roughness(nearness: Tensor, rgb: Tensor) -> Tensor:

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from google.protobuf.message import DecodeError
 
 from road_context_ros.core.chain import HEAD
 from road_context_ros.core.classifier import softmax
@@ -113,7 +112,7 @@ def _tensors(features: Features) -> dict[str, torch.Tensor]:
 
 def _depth_network(path: Path | None) -> tuple[bytes, Size]:
     """The user's ONNX file or the default, and the size of picture that it takes."""
-    with blaming(path or DEPTH, DecodeError):
+    with blaming(path or DEPTH, Exception):
         content = path.read_bytes() if path else Model.load(DEPTH).network(DEPTH)
         inputs = onnx.load_from_string(content).graph.input
         shape = [side.dim_value for port in inputs[:1] for side in port.type.tensor_type.shape.dim]

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from road_context_ros.core.picture import Array
 from road_context_ros.core.results import Level
+from road_context_ros.learning.heads import evening_weights
 from road_context_ros.learning.support_vectors import Duels, kernel
 
 LEVELS = len(Level.texts())
@@ -86,12 +87,6 @@ def canonical_directions(confidences: Tensor, truth: Array) -> Tensor:
     explained = cross @ np.linalg.pinv(ideals, 1e-8) @ cross.T
     vectors = scipy.linalg.eigh(explained, own + SHRINKAGE * np.eye(width))[1]
     return torch.from_numpy(vectors[:, 1 - LEVELS :]).float()
-
-
-def evening_weights(truth: Array) -> Array:
-    """Each sample's weight, such that every level counts alike."""
-    counts = np.bincount(truth)
-    return np.asarray(len(truth) / np.count_nonzero(counts) / counts[truth])
 
 
 class Recipe(NamedTuple):
