@@ -13,7 +13,7 @@ from road_context_ros.bench.feeds import Feed, camera_feed, radar_feed
 from road_context_ros.bench.figures import Comparison, Cost
 from road_context_ros.bench.meters import lines, megabytes, python, running
 from road_context_ros.bench.plan import Plan
-from road_context_ros.bench.rig import Run, receiving_node, task_nodes
+from road_context_ros.bench.rig import Run, latency, receiving_node, task_nodes
 from road_context_ros.bench.start import USUAL
 from road_context_ros.catalogue import FRONT_TASKS, Configuration, nodes_for
 from road_context_ros.core.runtime import Network
@@ -53,9 +53,9 @@ def overhead(plan: Plan) -> Iterator[Comparison]:
         yield Comparison(
             what=f"Live latency, 99th percentile, {feed.name}",
             unit="ms",
-            ours=[run.latency(99) for run in ours],
+            ours=[latency(run.delays[0], 99) for run in ours],
             beside="Mean processing, and median transport",
-            theirs=(whole + [run.latency(50) for run in receiving]).tolist(),
+            theirs=(whole + [latency(run.delays[0], 50) for run in receiving]).tolist(),
             target=1.5,
             saving=False,
         )
@@ -66,7 +66,7 @@ def overload(plan: Plan) -> Iterator[Comparison]:
     rate = round(OVERLOAD * 1000 / next(_without_ros(feed, plan))[0])
     with task_nodes(nodes_for(FRONT_TASKS), FRONT_TASKS) as rig:
         runs = rig.repeat([replace(feed, rate=rate)], plan.seconds, plan.repeats)
-    thirds = [[Run(0, [part]).latency(50) for part in np.array_split(r.delays[0], 3)] for r in runs]
+    thirds = [[latency(part, 50) for part in np.array_split(run.delays[0], 3)] for run in runs]
     dropped = fmean(run.dropped() for run in runs)
     yield Comparison(
         what=f"Median latency in the last third of an overload ({rate} Hz, {dropped:.0%} dropped)",

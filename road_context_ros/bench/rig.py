@@ -52,9 +52,11 @@ class Run:
         """The share of the first feeds' frames that got no result."""
         return float(np.isnan(np.hstack(self.delays[:feeds])).mean())
 
-    def latency(self, percentile: float) -> float:
-        answered = self.delays[0][np.isfinite(self.delays[0])]
-        return 1000 * float(np.percentile(answered, percentile)) if len(answered) else math.nan
+
+def latency(delays: Array, percentile: float) -> float:
+    """In milliseconds, over the frames that were answered."""
+    answered = delays[np.isfinite(delays)]
+    return 1000 * float(np.percentile(answered, percentile)) if len(answered) else math.nan
 
 
 @dataclass
