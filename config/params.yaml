@@ -93,7 +93,7 @@
       # Seconds of identical frames before the answer is UNKNOWN.
       frozen_after: 0.75
       # The confidence that an edge needs.
-      min_confidence: 0.2
+      min_confidence: 0.15
       # Time constant that steadies heading and curvature, in seconds.
       smoothing: 0.3
       # Metres between the axles.

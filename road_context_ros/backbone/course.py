@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from road_context_ros.backbone import embedding_targets
 from road_context_ros.backbone.embedding_targets import STRANGER
-from road_context_ros.backbone.simulated import simulated_lessons
+from road_context_ros.backbone.simulated import simulated_cabins, simulated_lessons
 from road_context_ros.core.picture import Array
 from road_context_ros.core.results import Level, ObjectClass
 from road_context_ros.io.scenes import Scene
@@ -34,6 +34,8 @@ class Course:
     """Soft targets for the road type and the snow level. A row of zeros is no target."""
     chances: Array
     box_chances: Array
+    drawn: Array
+    """Which lessons are simulated."""
 
 
 def plan_course(scenes: Sequence[Scene], withheld: Array) -> Course:
@@ -44,10 +46,15 @@ def plan_course(scenes: Sequence[Scene], withheld: Array) -> Course:
     lights_labelled = any(ObjectClass.TRAFFIC_LIGHT in kinds for kinds in boxed)
     complete = partial(_completed, BoxTeacher(), lights_labelled)
     lessons = list(map(complete, tqdm(scenes, "labelling", unit="picture", leave=False)))
-    for scene, lesson in simulated_lessons(min(SIMULATED, len(scenes) // 10)):
+    drawn = min(SIMULATED, len(scenes) // 10)
+    for scene, lesson in simulated_lessons(drawn):
         lessons.append(lesson)
         labels.append(scene.road.text)
         levels.append(scene.snow.text)
+    for lesson in simulated_cabins(drawn // 4):
+        lessons.append(_no_road(lesson))
+        labels.append(STRANGER)
+        levels.append("")
 
     guide, named = teacher.Teacher(), np.array(labels)
     taught = guide.embed_pictures([lesson.picture().resized(teacher.SIZE) for lesson in lessons])
@@ -62,13 +69,18 @@ def plan_course(scenes: Sequence[Scene], withheld: Array) -> Course:
         [road_types, snow],
         embedding_targets.chances(road_types, named) * lanes * learned,
         np.array([_box_chance(lesson) for lesson in lessons]) * learned,
+        np.arange(len(lessons)) >= len(scenes),
     )
+
+
+def _no_road(lesson: Lesson) -> Lesson:
+    return replace(lesson, lines=NOTHING, road=NOTHING, banks=NOTHING)
 
 
 def _completed(guide: BoxTeacher, lights_labelled: bool, scene: Scene) -> Lesson:
     lesson = Lesson.of(scene)
     if scene.cells.get("label") == STRANGER:
-        return replace(lesson, lines=NOTHING, road=NOTHING, banks=NOTHING)
+        return _no_road(lesson)
     if lesson.banks is not None:
         return lesson  # Rendered snow may bury a car.
     if scene.cells.get("snow") == Level.LEVEL_1.text:

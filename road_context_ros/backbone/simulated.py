@@ -1,4 +1,4 @@
-"""Drawn roads, for the default models to learn the demo's look from."""
+"""Drawn roads and cabins, for the default models to learn the demo's look from."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from road_context_ros.core.picture import Array, Picture
-from road_context_ros.core.results import ObjectClass
+from road_context_ros.core.results import Activity, ObjectClass
+from road_context_ros.driver.simulation import render_cabin
 from road_context_ros.learning.lessons import Lesson, paint, ridges
 from road_context_ros.learning.views import DOUBTFUL
 from road_context_ros.scenery.road import Scene, sample_kinds, stage_road
@@ -38,6 +39,16 @@ def simulated_lessons(count: int) -> Iterator[tuple[Scene, Lesson]]:
                 np.array([SIZE[0] / 2 + stage.focal * pose.heading, stage.horizon]),
             ),
         )
+
+
+def simulated_cabins(count: int) -> Iterator[Lesson]:
+    """Without them, any drawing would pass for a road."""
+    activities = Activity.texts()
+    for index in range(count):
+        picture = Picture.of(
+            render_cabin(activities[index % len(activities)], index, seed=1000 + index)
+        )
+        yield Lesson(partial(Picture.of, picture.bgr), picture.size)
 
 
 def _boxes(cars: Array) -> Array:

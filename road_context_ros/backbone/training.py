@@ -35,7 +35,9 @@ from road_context_ros.road_type.judges import RADAR
 log = logging.getLogger(__name__)
 
 EPOCHS = 20
-PROTOTYPES = 128
+PROTOTYPES, DRAWN_PROTOTYPES = 128, 10
+DRAWN_LIKENESS = 0.62
+"""All drawings look alike, so a picture must be much closer to a drawn road to be familiar."""
 PLAIN_SHARE = 0.98
 PULL, TRUE_LABEL_WEIGHT = 0.05, 4
 RANGE_PICTURES = 96
@@ -129,10 +131,7 @@ def _road_type(
         start=start[:, :-1],
         emphasis=np.where(course.labels[learned] == "", 1, TRUE_LABEL_WEIGHT),
     )
-    # A few road pictures look like no road, and would make all such pictures familiar.
-    no_road = softmax(heads.logits_of(start, seen[learned]))[:, -1]
-    plain = seen[learned][no_road <= np.quantile(no_road, PLAIN_SHARE)]
-    head = heads.Head(weights, heads.fit_prototypes(plain, PROTOTYPES, seed))
+    head = heads.Head(weights, _prototypes(seen[learned], course.drawn[learned], start, seed))
     logits, strangeness = head.judge(seen)
     truth = course.classes[0][withheld].argmax(axis=1)
     default = Model.load(RoadType.task)
@@ -149,3 +148,15 @@ def _road_type(
         training=card.training | {RADAR: default.card.training[RADAR]},
     )
     return card, {HEAD: head.to_onnx(), RADAR: default.network(RADAR)}
+
+
+def _prototypes(roads: Array, drawn: Array, weights: Array, seed: int) -> Array:
+    # A few road pictures look like no road, and would make all such pictures familiar.
+    no_road = softmax(heads.logits_of(weights, roads[~drawn]))[:, -1]
+    plain = roads[~drawn][no_road <= np.quantile(no_road, PLAIN_SHARE)]
+    real = heads.fit_prototypes(plain, PROTOTYPES, seed)
+    if not drawn.any():
+        return real
+    return np.vstack(
+        [real, DRAWN_LIKENESS * heads.fit_prototypes(roads[drawn], DRAWN_PROTOTYPES, seed)]
+    )

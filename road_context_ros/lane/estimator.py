@@ -25,7 +25,7 @@ LOOK_AHEAD_TIME = 0.8
 
 @dataclass(frozen=True, kw_only=True)
 class LaneSettings(MeasuringSettings):
-    min_confidence: float = parameter(0.2, "The confidence that an edge needs.", limits=(0, 1))
+    min_confidence: float = parameter(0.15, "The confidence that an edge needs.", limits=(0, 1))
     smoothing: float = parameter(
         0.3, "Time constant that steadies heading and curvature, in seconds.", limits=(0, 10)
     )

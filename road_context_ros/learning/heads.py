@@ -24,7 +24,7 @@ class Head:
     weights: Array
     """(D + 1) x classes, with the bias last."""
     prototypes: Array
-    """Unit vectors, one for each kind of familiar picture."""
+    """One vector for each kind of familiar picture. Under unit length, it asks a closer match."""
 
     @classmethod
     def from_onnx(cls, network: bytes) -> "Head":

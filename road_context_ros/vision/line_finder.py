@@ -13,7 +13,7 @@ from road_context_ros.vision.lens import Lens
 from road_context_ros.vision.line_fit import Lines, fit_ego_lines, ridge_points
 from road_context_ros.vision.sight import Edge, Sight
 
-LEAST_HEAT = 0.2
+LEAST_HEAT = 0.15
 LEAST_VANISHING_SHARE = 0.25
 POINTS = 16
 # An edge this well covered is certain. Bonnets and traffic hide the rest.

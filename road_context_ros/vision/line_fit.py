@@ -18,8 +18,8 @@ SKYLINE = 0.012
 SHIFTS = np.array([0, -0.025, 0.025, -0.06, 0.06])
 BENDS = np.array([0, *np.outer([0.0006, 0.0015, 0.003, 0.006, 0.011, 0.02, 0.035], [1, -1]).flat])
 ANGLE_BINS = 90
-TOLERANCES = (0.03, 0.018, 0.012, 0.009)
-LEAST_SUPPORT = 0.025
+ALL_TOLERANCES, EGO_TOLERANCES = (0.03, 0.018), (0.025, 0.015, 0.01)
+LEAST_SUPPORT = 0.015
 """The least height of picture that a line's points must fill."""
 LANE_LEANS = (0.9, 4.6)
 """A lane's width in camera heights: from a lorry's cab to a sports car's bonnet."""
@@ -67,7 +67,7 @@ def fit_ego_lines(points: Array, weights: Array, guess: Array) -> Lines | None:
     if weights.sum() < LEAST_SUPPORT:
         return None
     lines = _search(points, weights, guess)
-    for tolerances, choose in ((TOLERANCES[:2], _ego_lines), (TOLERANCES[2:], _supported)):
+    for tolerances, choose in ((ALL_TOLERANCES, _ego_lines), (EGO_TOLERANCES, _supported)):
         for tolerance in tolerances if len(lines.leans) else ():
             lines = _refine(lines, points, weights, guess, tolerance)
         lines = lines.only(choose(lines))

@@ -66,6 +66,7 @@ def test_training_writes_three_models_on_one_int8_backbone(lessons, tmp_path, cl
         [np.eye(4, dtype=np.float32)[[scene.road - 1 for scene, _ in lessons]]],
         chances,
         np.array([float(len(lesson.boxes) > 0) for _, lesson in lessons]),
+        np.arange(count) < 2,
     )
     learner = Learner([4], pretrained=False)
     losses = [sum(step.values()) for step in fit(learner, course, 2, 0)]

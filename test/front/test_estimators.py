@@ -66,13 +66,19 @@ def test_a_level_carries_a_recent_position_only(stretch):
     assert math.isnan(last.latitude)
 
 
+@pytest.mark.parametrize("task", ["road_type", "narrowing"])
+def test_the_wrong_camera_gets_no_class(task):
+    (result,) = show(estimator(task), [render_cabin("safe", 0)])
+    assert (result.label, result.status) == (0, Status.UNFAMILIAR)
+    assert math.isnan(result.confidence)
+
+
+def test_the_wrong_camera_gets_no_lane():
+    assert not show(estimator("lane"), [render_cabin("safe", 0)])[0].valid
+
+
 @pytest.mark.parametrize("task", FRONT_TASKS)
 class TestNotKnowing:
-    def test_the_wrong_camera(self, task):
-        (result,) = show(estimator(task), [render_cabin("safe", 0)])
-        assert (result.label, result.status) == (0, Status.UNFAMILIAR)
-        assert math.isnan(result.confidence)
-
     def test_a_frozen_camera_and_its_recovery(self, task, stretch):
         moving = stretch(Road.CITY, 2)
         statuses = [r.status for r in show(estimator(task), [moving[0]] * 6 + [moving[1]])]
@@ -113,7 +119,7 @@ def test_the_rate_is_kept_and_a_skipped_frame_is_never_decoded(road, fps):
 )
 def test_real_clips(real_data, cli, clip, expected):
     lines = cli("process", real_data / "clips" / f"{clip}.mp4", "--json").lines
-    assert {(line["task"], line["label"]) for line in lines} == {
+    assert {(line["task"], line["label"]) for line in lines if "label" in line} == {
         ("road_type", expected),
         ("narrowing", "1"),
     }

@@ -38,9 +38,9 @@ def drive(method, poses):
 @pytest.mark.parametrize(("offset", "curvature"), [(0.3, 0), (0, 0.005), (-0.2, -0.005)])
 def test_metres_and_steering_match_a_known_road(method, offset, curvature):
     *_, lane = drive(method, [Pose(offset=offset, curvature=curvature, horizon=0.5)] * 8)
-    aside = curvature * 15**2 / 2 - offset
+    aside = curvature * 12**2 / 2 - offset
     assert (lane.offset, lane.width) == pytest.approx((offset, 3.2), abs=0.15)
-    assert lane.steering_angle == pytest.approx(2.7 * 2 * aside / 15**2, abs=0.003)
+    assert lane.steering_angle == pytest.approx(2.7 * 2 * aside / 12**2, abs=0.003)
 
 
 @each_method

@@ -99,7 +99,7 @@ def redrawing_loss(depth: DepthNetwork, pose: PoseNetwork, frames: Tensor) -> Te
     # A point is seldom hidden in both neighbours, so the better of them counts.
     error = (torch.minimum(*errors) / _contrast(grey[:, 1])).mean()
     loss: Tensor = error + SMOOTHNESS * _roughness(nearness, now)
-    return loss + DRIFT * scale.log().square().mean()
+    return torch.add(loss, DRIFT * scale.log().square().mean())
 
 
 def _contrast(grey: Tensor) -> Tensor:
