@@ -34,8 +34,7 @@ def free_width(free: Array, picture: Picture, camera: Camera) -> float:
     sideways = camera.to_road(cells / size * camera.lens.size)[:, 1]
     widths = sideways[::2] - sideways[1::2]
     widths = widths[(widths > WIDTHS[0]) & (widths < WIDTHS[1])]
-    # Far rows are a few cells wide, and most upset by an error in the horizon.
-    return float(np.median(widths[len(widths) // 2 :])) if len(widths) >= LEAST_ROWS else math.nan
+    return float(np.median(widths)) if len(widths) >= LEAST_ROWS else math.nan
 
 
 def _edges(free: Array) -> tuple[Array, Array]:

@@ -49,14 +49,14 @@ class CueClassifier(Classifier, ABC):
     def fuse(self, features: Features) -> dict[str, Array]:
         """`logits` and OPINIONS."""
 
-    def remember(self, window: Window, time: float, verdict: Verdict) -> Window:
-        return window.add(time, {cue: verdict.outputs[cue] for cue in self.cues})
-
     def judge_over(self, window: Window, time: float, verdict: Verdict) -> Verdict:
         """A frame's verdict in the light of those before. An unusable frame is not remembered."""
         if verdict.status is not Status.OK:
             return verdict
-        fused = self.fuse(self.features(self.remember(window, time, verdict)))
+        window.add(time, {cue: verdict.outputs[cue] for cue in self.cues})
+        if (features := self.features(window)) is window.frames[-1]:
+            return verdict
+        fused = self.fuse(features)
         probabilities = softmax(fused["logits"].astype(float) / self._temperature)
         return Verdict(Status.OK, probabilities, {**verdict.outputs, **fused})
 

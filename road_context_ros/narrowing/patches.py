@@ -32,7 +32,7 @@ def colour(patches: Array) -> Array:
 
 def spectrum(patches: Array) -> Array:
     """Each patch's log power behind each Gabor filter, and in rings of spatial frequency."""
-    grey = patches.mean(axis=3, dtype=np.float32)
+    grey = patches @ np.full(3, 1 / 3, np.float32)
     taper = np.outer(np.hanning(SIDE), np.hanning(SIDE))
     power = np.abs(np.fft.rfft2((grey - grey.mean(axis=(1, 2), keepdims=True)) * taper)) ** 2
     return np.asarray(np.log1p(power.reshape(len(patches), -1) @ _gains()).ravel())

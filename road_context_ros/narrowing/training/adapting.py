@@ -27,7 +27,8 @@ def train(request: Training) -> Json:
     warn_of_flaws(lessons[APPEARANCE])
 
     familiar = Head.from_onnx(model.network(HEAD)).prototypes
-    jury = Jury(old, familiar, model.card.calibration["temperature"], default.offsets.tolist())
+    known = model.card.calibration
+    jury = Jury(old, familiar, known["strangeness_limit"], known["temperature"], known["offsets"])
 
     def fit(chosen: Array) -> Jury:
         heads = {

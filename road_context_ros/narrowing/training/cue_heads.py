@@ -18,7 +18,7 @@ from road_context_ros.core.results import Level
 from road_context_ros.core.status import Status
 from road_context_ros.core.task import Json
 from road_context_ros.io.manifests import Example
-from road_context_ros.learning.adapting import Embedded
+from road_context_ros.learning.adapting import NEW_PROTOTYPES, Embedded
 from road_context_ros.learning.graphs import build_graph, stored_weights
 from road_context_ros.learning.heads import Head, fit_prototypes, strangeness_of, unit
 from road_context_ros.learning.splits import group_folds
@@ -27,9 +27,7 @@ from road_context_ros.narrowing.cues import APPEARANCE, CUES, look
 from road_context_ros.narrowing.fusion import Answer, screened, vote
 from road_context_ros.narrowing.robustness import chosen_rows, robustness
 
-STRANGENESS_LIMIT = 0.6
-"""Roads are mostly within 0.3 of a familiar one, and other pictures 0.7 or more away."""
-MOST_KINDS, PICTURES_A_KIND, LEAST_SHARE = 32, 8, 0.012
+PICTURES_A_KIND, LEAST_PICTURES = 8, 3
 
 
 @dataclass(frozen=True)
@@ -76,6 +74,7 @@ class Jury:
     heads: Mapping[str, CueHead]
     familiar: Array
     """Prototypes of the embeddings of roads."""
+    limit: float
     temperature: float = 1.0
     offsets: Sequence[float] = (0.0, 0.0, 0.0)
 
@@ -92,17 +91,6 @@ class Jury:
 
 Judges: TypeAlias = Sequence[tuple[Jury, Array]]
 """Juries, each with the rows that it has not learned from and may judge."""
-
-
-def usual_prototypes(embeddings: Array, seed: int) -> Array:
-    """None for a rare kind, or a few odd pictures would make every cabin a road."""
-    count = min(len(embeddings) // PICTURES_A_KIND + 1, MOST_KINDS)
-    prototypes = fit_prototypes(embeddings, count, seed)
-    nearest = np.argmax(embeddings @ prototypes.T, axis=1)
-    members = np.bincount(nearest, minlength=len(prototypes))
-    return np.asarray(
-        prototypes[members >= max(LEAST_SHARE * len(embeddings), min(3, members.max()))]
-    )
 
 
 def look_at(surface: Chain, pictures: Iterable[Picture], *, mirrored: bool) -> dict[str, Array]:
@@ -152,8 +140,12 @@ class Labelled:
         return Embedded(Level.texts(), vectors, self.truth, self.groups, self.usable)
 
     def prototypes(self, chosen: Array, seed: int) -> Array:
+        """None for a rare kind, or one odd picture would make every cabin a road."""
         embeddings = self.features[APPEARANCE][chosen[self.usable[chosen]]]
-        return usual_prototypes(embeddings, seed)
+        count = min(len(embeddings) // PICTURES_A_KIND + 1, NEW_PROTOTYPES)
+        prototypes = fit_prototypes(embeddings, count, seed)
+        members = np.bincount((embeddings @ prototypes.T).argmax(axis=1), minlength=len(prototypes))
+        return np.asarray(prototypes[members >= min(LEAST_PICTURES, members.max())])
 
     def fit_folds(self, fit: Callable[[Array], Jury], seed: int) -> Judges:
         folds = group_folds(self.truth, self.groups, seed=seed)
@@ -172,7 +164,7 @@ class Labelled:
         known = self.usable.copy()
         for jury, rows in judges:
             strangeness = strangeness_of(jury.familiar, self.features[APPEARANCE][rows])
-            known[rows] &= strangeness <= STRANGENESS_LIMIT
+            known[rows] &= strangeness <= jury.limit
 
         def answer(features: Features) -> Array:
             return np.where(known, self.judged(judges, features)[1].argmax(axis=1), -1)

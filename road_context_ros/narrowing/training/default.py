@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from road_context_ros.core.chain import Chain
+from road_context_ros.core.chain import HEAD, Chain
 from road_context_ros.core.classifier import softmax
 from road_context_ros.core.model import BACKBONE, Card, Model, save_model
 from road_context_ros.core.picture import Array, Picture
-from road_context_ros.core.results import Lane, Level, NarrowingLevel
+from road_context_ros.core.results import Lane, Level, NarrowingLevel, RoadType
 from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.task import Json, Training
 from road_context_ros.io.image_files import list_images, read_image
@@ -30,12 +30,10 @@ from road_context_ros.narrowing.cue_classifier import Features
 from road_context_ros.narrowing.cues import APPEARANCE, CUES, SURFACE
 from road_context_ros.narrowing.fusion import vote
 from road_context_ros.narrowing.training.cue_heads import (
-    STRANGENESS_LIMIT,
     CueHead,
     Jury,
     Labelled,
     look_at,
-    usual_prototypes,
 )
 from road_context_ros.narrowing.training.free_road import (
     MOST_LESSONS,
@@ -70,16 +68,18 @@ def train(request: Training) -> Json:
     source = Model.load(Lane.task)  # The surface head is trained with the lane's.
     surface = Chain(source, Runtime(), SURFACE)
     data = Labelled.of(surface, examples)
+    masks = list(labelled_masks(surface, request.manifest))
     bare = [file for folder in request.unlabelled for file in list_images(folder, nested=True)]
     extra = gather_extra(surface, bare, request.seed)
     blank = {cue: blank_head(extra.features[cue], data.features[cue], request.seed) for cue in CUES}
     warn_of_flaws(data.embedded(APPEARANCE, blank[APPEARANCE]))
-
-    familiar = usual_prototypes(extra.features[APPEARANCE], request.seed)
+    roads = Model.load(RoadType.task)  # It knows what a road looks like to the backbone.
+    familiar = Head.from_onnx(roads.network(HEAD)).prototypes
+    limit = roads.card.calibration["strangeness_limit"]
 
     def fit(chosen: Array) -> Jury:
         heads = {cue: fit_cue(cue, blank[cue], data, chosen, extra, request.seed) for cue in CUES}
-        return Jury(heads, np.vstack([familiar, data.prototypes(chosen, request.seed)]))
+        return Jury(heads, np.vstack([familiar, data.prototypes(chosen, request.seed)]), limit)
 
     folds = data.fit_folds(fit, request.seed)
     votes = vote(data.judged(folds, data.features)[0])
@@ -88,8 +88,7 @@ def train(request: Training) -> Json:
         for jury, rows in folds
     ]
     jury = calibrated(fit(data.everything), votes, data.truth)
-    masks = [list(labelled_masks(surface, request.manifest)), *extra.masks.values()]
-    free_road = fit_free_road(source.network(SURFACE), masks, request.seed)
+    free_road = fit_free_road(source.network(SURFACE), [masks, *extra.masks.values()], request.seed)
     card = Card(
         task=NarrowingLevel.task,
         method="cues",
@@ -97,7 +96,7 @@ def train(request: Training) -> Json:
         preprocessing=source.card.preprocessing,
         calibration={
             "temperature": jury.temperature,
-            "strangeness_limit": STRANGENESS_LIMIT,
+            "strangeness_limit": limit,
             "offsets": jury.offsets,
         },
         scores=data.scores(judges),

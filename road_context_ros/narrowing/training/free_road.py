@@ -70,7 +70,9 @@ def fit_free_road(start: bytes, sources: Sequence[Sequence[MaskLesson]], seed: i
 
 def labelled_masks(surface: Chain, manifest: Path) -> Iterator[MaskLesson]:
     """Each picture with a `drivable_mask`, as it is and mirrored in a video's shape."""
-    scenes = read_scenes(manifest) if manifest.with_name(MASKS).exists() else []
+    scenes = (
+        read_scenes(manifest) if manifest.is_file() and (manifest.parent / MASKS).exists() else []
+    )
     for scene in [s for s in scenes if "drivable_mask" in s.masks][: MOST_LESSONS // 2]:
         picture = scene.picture()
         free = read_image(scene.masks["drivable_mask"]).bgr[..., 0] / np.float32(255)
