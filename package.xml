@@ -3,7 +3,7 @@
 <package format="3">
   <name>road_context_ros</name>
   <version>0.1.0</version>
-  <description>Road type, snow narrowing, driver state and vehicle passages, on a small CPU.</description>
+  <description>Road type, vehicles, lane and steering, snow narrowing, driver state and vehicle passages, on a small CPU.</description>
   <maintainer email="maintainers@road-context-ros.example">road_context_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 

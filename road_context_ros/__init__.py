@@ -1,4 +1,4 @@
-"""Road type, snow narrowing, driver state and vehicle passages for ROS 2."""
+"""Road type, vehicles, lane, snow narrowing, driver state and vehicle passages for ROS 2."""
 
 import os
 from pkgutil import extend_path

@@ -1,4 +1,4 @@
-"""Road type, snow narrowing, driver state and vehicle passages, from files."""
+"""Road type, vehicles, lane, snow narrowing, driver state and vehicle passages, from files."""
 
 import argparse
 import sys
