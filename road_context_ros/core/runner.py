@@ -58,7 +58,9 @@ class Runner:
             stamp += clock - position.first_arrival
         position.given = stamp = max(stamp, position.given)
 
-        results += self.estimator.step(replace(sample, stamp=stamp))
+        results += self.estimator.step(
+            sample if stamp == sample.stamp else replace(sample, stamp=stamp)
+        )
         self.fed += not sample.stream.optional
         if self._sets_time(sample.stream):
             self._now, self._clock = stamp, clock

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from torch import Tensor
 
 from road_context_ros.core.errors import InputError
@@ -16,17 +15,18 @@ from road_context_ros.lane.head import LineHead
 from road_context_ros.lane.scoring import score_finder
 from road_context_ros.learning.head_tuning import tune_head
 from road_context_ros.learning.views import UNLABELLED, View
-from road_context_ros.vision.line_finder import LineFinder
+from road_context_ros.vision.line_finder import LEAST_HEAT, LineFinder
 
 
 class _EgoHead(LineHead):
-    """People often label only their own lane, so nothing outside their lines is unlearned."""
+    """People often label only their own lane, so lines seen outside theirs are not unlearned."""
 
     def loss(self, raw: Tensor, views: Sequence[View]) -> Tensor:
-        for lines in (view.maps[0] for view in views):
-            marked = lines > 0
+        seen = (self.line_logits(raw).detach().sigmoid() > LEAST_HEAT).numpy()
+        for view, [plain] in zip(views, seen, strict=True):
+            marked = view.maps[0] > 0
             between = marked.cumsum(axis=1) * marked[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
-            lines[~between & np.any(marked, axis=1, keepdims=True)] = UNLABELLED
+            view.maps[0, plain & ~between] = UNLABELLED
         return super().loss(raw, views)
 
 

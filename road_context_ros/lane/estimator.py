@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import starmap
 
 import numpy as np
 
@@ -70,7 +71,7 @@ class LaneEstimator(MeasuringEstimator):
             if edge and edge.confidence >= settings.min_confidence:
                 points = camera.to_road(edge.pixels)
                 if (known := np.isfinite(points[:, 0])).sum() >= LEAST_POINTS:
-                    seen[side] = replace(edge, pixels=edge.pixels[known])
+                    seen[side] = Edge(edge.pixels[known], edge.confidence)
                     on_road[side] = points[known]
         if not seen:
             return unseen
@@ -116,4 +117,4 @@ def _lane_edge(edge: Edge, on_road: Array) -> LaneEdge:
 
 
 def _points(places: Array) -> tuple[Point, ...]:
-    return tuple(Point(x, y) for x, y in places.tolist())
+    return tuple(starmap(Point, places.tolist()))

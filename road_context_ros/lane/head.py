@@ -27,11 +27,15 @@ class LineHead(DenseHead):
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         raw = self.layers(features)
         vanishing = raw[:, 4:].flatten(2).softmax(2).reshape_as(raw[:, 4:])
-        return functional.pixel_shuffle(raw[:, :4], 2).sigmoid(), vanishing
+        return self.line_logits(raw).sigmoid(), vanishing
+
+    @staticmethod
+    def line_logits(raw: Tensor) -> Tensor:
+        return functional.pixel_shuffle(raw[:, :4], 2)
 
     def loss(self, raw: Tensor, views: Sequence[View]) -> Tensor:
         lines = torch.from_numpy(np.stack([view.maps[:1] for view in views]))
-        loss = LINE_WEIGHT * map_loss(functional.pixel_shuffle(raw[:, :4], 2), lines)
+        loss = LINE_WEIGHT * map_loss(self.line_logits(raw), lines)
 
         rows, columns = raw.shape[2:]
         points = torch.from_numpy(np.array([view.vanishing / STRIDE for view in views])).float()

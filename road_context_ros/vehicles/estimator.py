@@ -1,6 +1,7 @@
 """Front frames in, Vehicles out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -81,19 +82,22 @@ def _views(boxes: Array, camera: Camera) -> tuple[list[View], list[list[float]]]
 
 
 def _placed(track: Track, view: View, bearing: list[float], camera: Camera) -> Vehicle:
-    kind = track.object_class
-    seen = Vehicle(
-        track_id=track.number, object_class=kind, score=track.score, box=tuple(track.box.tolist())
+    kind, ranged = track.object_class, track.range
+    seen = partial(
+        Vehicle,
+        track_id=track.number,
+        object_class=kind,
+        score=track.score,
+        box=tuple(track.box.tolist()),
     )
     if kind not in USUAL_HEIGHTS:
-        return seen
-    track.range.step(track.seen, view, kind, camera.height)
-    depth = track.range.depth
-    return replace(
-        seen,
+        return seen()
+    ranged.step(track.seen, view, kind, camera.height)
+    depth = ranged.depth
+    return seen(
         position=Point(camera.x + depth * bearing[0], camera.y + depth * bearing[1]),
         width=depth * view.width,
         height=depth * view.height,
-        closing_speed=track.range.closing_speed,
-        time_to_collision=track.range.time_to_collision,
+        closing_speed=ranged.closing_speed,
+        time_to_collision=ranged.time_to_collision,
     )

@@ -15,8 +15,10 @@ from road_context_ros.core.picture import Array
 
 SKYLINE = 0.012
 """Nearer the horizon than this, lines run together."""
+WIDER_THAN_A_LINE = np.ones((7, 7), np.uint8)
 SHIFTS = np.array([0, -0.025, 0.025, -0.06, 0.06])
 BENDS = np.array([0, *np.outer([0.0006, 0.0015, 0.003, 0.006, 0.011, 0.02, 0.035], [1, -1]).flat])
+TRIALS = np.array(np.meshgrid(SHIFTS, BENDS), np.float32).reshape(2, -1, 1)
 ANGLE_BINS = 90
 ALL_TOLERANCES, EGO_TOLERANCES = (0.03, 0.018), (0.025, 0.015, 0.01)
 LEAST_SUPPORT = 0.015
@@ -49,6 +51,8 @@ class Lines:
 
 def ridge_points(heat: Array, least: float) -> tuple[Array, Array]:
     """Where each row of a map peaks, as shares of its width and height, and how high."""
+    # A line is thin. What stands out of a wide patch is all that counts of it.
+    heat = cv2.morphologyEx(heat, cv2.MORPH_TOPHAT, WIDER_THAN_A_LINE)
     middle = heat[:, 1:-1]
     rows, columns = np.nonzero((middle > least) & (middle >= heat[:, :-2]) & (middle > heat[:, 2:]))
     left, peak, right = (heat[rows, columns + step] for step in range(3))
@@ -76,9 +80,10 @@ def fit_ego_lines(points: Array, weights: Array, guess: Array) -> Lines | None:
 
 def _search(points: Array, weights: Array, guess: Array) -> Lines:
     """Try shifts and bends, for the pair that gathers the points into the sharpest bunches."""
+    points, guess = points.astype(np.float32), guess.astype(np.float32)
     depth = points[:, 1] - guess[1]
-    shifts, bends = (grid.reshape(-1, 1) for grid in np.meshgrid(SHIFTS, BENDS))
-    leans = ((points[:, 0] - guess[0] - shifts - bends / depth) / depth).astype(np.float32)
+    shifts, bends = TRIALS
+    leans = (points[:, 0] - guess[0] - shifts - bends / depth) / depth
     bins = ((np.arctan(leans) / np.pi + 0.5) * (ANGLE_BINS - 1e-3)).astype(int)
     bins += ANGLE_BINS * np.arange(len(bins))[:, np.newaxis]
     counts = np.bincount(bins.ravel(), np.tile(weights, len(bins)), len(bins) * ANGLE_BINS)
@@ -90,7 +95,9 @@ def _search(points: Array, weights: Array, guess: Array) -> Lines:
     peaks = np.flatnonzero((row == highest) & (row > 0.6 * LEAST_SUPPORT))
     peaks = peaks[np.diff(peaks, prepend=-ANGLE_BINS) > 3]
     found = np.tan(((peaks + 0.5) / ANGLE_BINS - 0.5) * np.pi)
-    return Lines(guess[0] + shifts[best, 0], guess[1], bends[best, 0], found, row[peaks])
+    return Lines(
+        float(guess[0] + shifts[best, 0]), float(guess[1]), float(bends[best, 0]), found, row[peaks]
+    )
 
 
 def _refine(lines: Lines, points: Array, weights: Array, guess: Array, tolerance: float) -> Lines:

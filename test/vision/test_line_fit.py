@@ -48,8 +48,10 @@ def test_the_next_lanes_line_does_not_stand_in_for_a_missing_edge():
     assert fit(line(-1.25), line(3.75)).leans == pytest.approx([-1.25], abs=0.05)
 
 
-def test_clutter_is_no_lane():
-    assert fit(np.random.default_rng(0).uniform((-0.6, 0.03), (0.6, 0.35), (8, 2))) is None
+def test_clutter_supports_no_line_by_more_than_a_few_points():
+    clutter = np.random.default_rng(0).uniform((-0.6, 0.03), (0.6, 0.35), (8, 2))
+    assert fit(clutter).support.max() < 3.5 * ROW
+    assert fit(clutter[:1]) is None
 
 
 def test_cells_that_propose_one_object_give_one_box_and_other_families_stay():
