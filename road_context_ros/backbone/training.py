@@ -1,6 +1,5 @@
 """`road-context train backbone`: the backbone, and the road type, vehicles and lane heads."""
 
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,9 +29,8 @@ from road_context_ros.io.scenes import Scene, read_scenes
 from road_context_ros.learning import box_teacher, heads, teacher
 from road_context_ros.learning.lessons import Lesson
 from road_context_ros.learning.provenance import describe_training
+from road_context_ros.narrowing.cues import SURFACE
 from road_context_ros.road_type.judges import RADAR
-
-log = logging.getLogger(__name__)
 
 EPOCHS = 20
 PROTOTYPES, DRAWN_PROTOTYPES = 128, 10
@@ -42,7 +40,6 @@ PLAIN_SHARE = 0.98
 PULL, TRUE_LABEL_WEIGHT = 0.05, 4
 RANGE_PICTURES = 96
 WITHHELD = 0.04
-SURFACE = "surface"
 MARKER = f"{Lane.task}/{SURFACE}.onnx"
 
 

@@ -135,23 +135,33 @@ def adapted_head(old: Head, data: Embedded, seed: int, chosen: Array) -> Head:
     return Head(weights, np.vstack([old.prototypes, familiar]))
 
 
-def adapted_card(old: Card, request: Training, before: Json, after: Json) -> Card:
-    """Also tells the user how the two models compare."""
-    log.info(
-        "accuracy on unseen groups: %.3f before, %.3f after", before["accuracy"], after["accuracy"]
-    )
-    if after["accuracy"] < before["accuracy"]:
+def adapted_card(
+    old: Card,
+    request: Training,
+    before: Json,
+    after: Json,
+    headline: str = "accuracy",
+    samples: int = 0,
+) -> Card:
+    """Also tells the user how the two models compare. `samples` are those scored, unless given."""
+    was, now = (scores[headline] or 0 for scores in (before, after))
+    log.info("%s on unseen groups: %.3f before, %.3f after", headline, was, now)
+    if now < was:
         log.warning("the new model is worse than the default on these pictures; keep the default")
-    training = describe_training(request, after["samples"])
+    training = describe_training(request, samples or after["samples"])
     training["data"] += old.training["data"]
     return replace(old, method="adapted", scores=after, training=training)
 
 
-def warn_of_flaws(data: Embedded) -> None:
-    if not data.usable.any():
+def warn_of_unusable(usable: Array) -> None:
+    if not usable.any():
         raise InputError("every picture is black, white, noisy or smeared")
-    if unusable := int((~data.usable).sum()):
+    if unusable := int((~usable).sum()):
         log.warning("%d black, white, noisy or smeared pictures are not learned from", unusable)
+
+
+def warn_of_flaws(data: Embedded) -> None:
+    warn_of_unusable(data.usable)
     counts = Counter(data.truth.tolist())
     for index, label in enumerate(data.labels):
         if counts[index] < THIN_CLASS:

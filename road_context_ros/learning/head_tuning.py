@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,16 +12,15 @@ import torch
 from tqdm import tqdm
 
 from road_context_ros.core.chain import HEAD, fitted_size
-from road_context_ros.core.errors import InputError
 from road_context_ros.core.model import BACKBONE, Model, save_model
 from road_context_ros.core.picture_quality import picture_fault
 from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.status import Status
 from road_context_ros.core.task import Json, Training
 from road_context_ros.io.scenes import Scene
+from road_context_ros.learning.adapting import adapted_card, warn_of_unusable
 from road_context_ros.learning.dense_heads import DenseHead
 from road_context_ros.learning.lessons import Lesson
-from road_context_ros.learning.provenance import describe_training
 from road_context_ros.learning.splits import group_folds
 from road_context_ros.learning.views import whole_view
 
@@ -50,30 +49,21 @@ def tune_head(
     head.load_onnx(default.network(HEAD))
     _fit(head, default, [Lesson.of(scene) for scene in fitted], request)
 
-    training = describe_training(request, len(fitted))
-    training["data"] += default.card.training["data"]
-    card = replace(default.card, method="adapted", training=training)
     networks = default.networks() | {HEAD: head.to_onnx()}
     with TemporaryDirectory() as draft:
-        save_model(Path(draft), card, networks)
-        after = score(Model.load(card.task, draft), scored)
-    log.info(
-        "%s on unseen groups: %s before, %s after", headline, before[headline], after[headline]
-    )
-    if (after[headline] or 0) < (before[headline] or 0):
-        log.warning("the new model is worse than the default on these pictures; keep the default")
-    save_model(request.out, replace(card, scores=after), networks, overwrite=request.overwrite)
+        save_model(Path(draft), default.card, networks)
+        after = score(Model.load(default.card.task, draft), scored)
+    card = adapted_card(default.card, request, before, after, headline, len(fitted))
+    save_model(request.out, card, networks, overwrite=request.overwrite)
     return {"before": before, "after": after}
 
 
 def _split(scenes: Sequence[Scene], seed: int) -> tuple[list[Scene], list[Scene]]:
     folds = group_folds(np.zeros(len(scenes)), [scene.group for scene in scenes], seed=seed)
     fitted, scored = ([scenes[row] for row in rows] for rows in folds[seed % len(folds)])
-    usable = [scene for scene in fitted if picture_fault(scene.picture()) is Status.OK]
-    if not usable:
-        raise InputError("every picture is black, white, noisy or smeared")
-    if unusable := len(fitted) - len(usable):
-        log.warning("%d black, white, noisy or smeared pictures are not learned from", unusable)
+    clear = np.array([picture_fault(scene.picture()) is Status.OK for scene in fitted])
+    warn_of_unusable(clear)
+    usable = list(compress(fitted, clear))
     if len(usable) < FEW_PICTURES:
         log.warning(
             "only %d pictures to learn from, where %d are wanted", len(usable), FEW_PICTURES

@@ -49,11 +49,6 @@ class Camera:
         return np.asarray(self.lens.rays(pixels) @ self._axes[:, :2].T + self._axes[:, 2])
 
     @cached_property
-    def horizon(self) -> float:
-        """The horizon's row, in the middle of the picture."""
-        return self.lens.centre[1] - self.lens.focal[1] * math.tan(self.pitch)
-
-    @cached_property
     def _axes(self) -> Array:
         (cr, sr), (cp, sp), (cy, sy) = (
             (math.cos(angle), math.sin(angle)) for angle in (self.roll, self.pitch, self.yaw)
