@@ -12,6 +12,7 @@ from road_context_ros.backbone.network import DIMENSIONS, PIXELS, FrontNetwork, 
 from road_context_ros.core.chain import fitted_size
 from road_context_ros.core.picture import Array
 from road_context_ros.lane.head import LineHead
+from road_context_ros.learning.optimiser import Optimiser
 from road_context_ros.learning.views import stacked_view, whole_view
 from road_context_ros.vehicles.head import BoxHead
 
@@ -68,42 +69,16 @@ def fit(learner: Learner, course: Course, steps: int, seed: int) -> Iterator[dic
     """Take the steps, giving each one's losses."""
     random = np.random.default_rng(seed)
     _prepare(learner)
-    matrices, others = _split_weights(learner)
-    # Muon takes matrices, so it is given views of the kernels' memory.
-    flat = [_as_matrix(weights.detach()) for weights in matrices]
-    optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.Muon(flat, RATE, DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, RATE, weight_decay=0, fused=True),
-    ]
+    optimiser = Optimiser(learner, muon=True, decay=DECAY, clip=10)
     for step in range(steps):
         if step == int((1 - ROUNDED) * steps):
             _round_and_freeze(learner.backbone)
         done = step / steps
         share = min((step + 1) / (WARM_UP * steps), 1, (1 - done) / COOL_DOWN)
         losses = learner.losses(course, random)
-        learner.zero_grad()
-        torch.autograd.backward(sum(losses.values(), torch.zeros(())))
-        nn.utils.clip_grad_norm_(learner.parameters(), 10)
-        for view, weights in zip(flat, matrices, strict=True):
-            view.grad = None if weights.grad is None else _as_matrix(weights.grad)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = RATE * share
-            optimiser.step()
+        optimiser.descend(sum(losses.values(), torch.zeros(())), RATE * share)
         yield {name: loss.item() for name, loss in losses.items()}
     learner.eval()
-
-
-def _as_matrix(kernels: Tensor) -> Tensor:
-    return kernels.permute(0, 2, 3, 1).view(len(kernels), -1)
-
-
-def _split_weights(learner: Learner) -> tuple[list[Tensor], list[Tensor]]:
-    matrices: list[Tensor] = []
-    others: list[Tensor] = []
-    for weights in filter(lambda weights: weights.requires_grad, learner.parameters()):
-        mixes_channels = weights.ndim == 4 and min(weights.shape[:2]) >= 32
-        (matrices if mixes_channels else others).append(weights)
-    return matrices, others
 
 
 def _round_and_freeze(part: nn.Module) -> None:
