@@ -1,7 +1,6 @@
 """Fitting a linear head on a model's backbone, and adapting a default head to a user's camera."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +10,6 @@ from tqdm import tqdm
 
 from road_context_ros.core.chain import HEAD
 from road_context_ros.core.classifier import Classifier, softmax
-from road_context_ros.core.errors import InputError
 from road_context_ros.core.metrics import class_scores
 from road_context_ros.core.model import Card, save_model
 from road_context_ros.core.picture import Array, Picture
@@ -19,7 +17,7 @@ from road_context_ros.core.picture_quality import picture_fault
 from road_context_ros.core.status import Status
 from road_context_ros.core.task import Json, Training
 from road_context_ros.io.manifests import Example
-from road_context_ros.learning import heads
+from road_context_ros.learning import flaws, heads
 from road_context_ros.learning.heads import Head
 from road_context_ros.learning.provenance import describe_training
 from road_context_ros.learning.splits import group_folds
@@ -28,9 +26,6 @@ log = logging.getLogger(__name__)
 
 PULL = 0.02
 NEW_PROTOTYPES = 32
-THIN_CLASS = 20
-NEAR_DUPLICATE = 0.995
-MOST_COMPARED = 2000
 
 
 def embed(classifier: Classifier, pictures: Iterable[Picture]) -> Array:
@@ -153,30 +148,7 @@ def adapted_card(
     return replace(old, method="adapted", scores=after, training=training)
 
 
-def warn_of_unusable(usable: Array) -> None:
-    if not usable.any():
-        raise InputError("every picture is black, white, noisy or smeared")
-    if unusable := int((~usable).sum()):
-        log.warning("%d black, white, noisy or smeared pictures are not learned from", unusable)
-
-
 def warn_of_flaws(data: Embedded) -> None:
-    warn_of_unusable(data.usable)
-    counts = Counter(data.truth.tolist())
-    for index, label in enumerate(data.labels):
-        if counts[index] < THIN_CLASS:
-            log.warning(
-                "class %s is thin: %d pictures, where %d are wanted",
-                label,
-                counts[index],
-                THIN_CLASS,
-            )
-    sample = slice(None, None, len(data.truth) // MOST_COMPARED + 1)
-    views, groups = data.embeddings[sample, 0], np.array(data.groups[sample])
-    twins = (views @ views.T > NEAR_DUPLICATE) & (groups != groups[:, np.newaxis])
-    if leaks := int(twins.any(axis=1).sum()):
-        log.warning(
-            "%d pictures have a near twin in another group, so the scores flatter; "
-            "give each drive one group",
-            leaks,
-        )
+    flaws.warn_of_unusable(data.usable)
+    flaws.warn_of_thin_classes(data.labels, data.truth)
+    flaws.warn_of_twins(data.groups, lambda row: data.embeddings[row, 0])

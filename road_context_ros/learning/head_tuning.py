@@ -18,8 +18,9 @@ from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.status import Status
 from road_context_ros.core.task import Json, Training
 from road_context_ros.io.scenes import Scene
-from road_context_ros.learning.adapting import adapted_card, warn_of_unusable
+from road_context_ros.learning.adapting import adapted_card
 from road_context_ros.learning.dense_heads import DenseHead
+from road_context_ros.learning.flaws import thumbnail_look, warn_of_twins, warn_of_unusable
 from road_context_ros.learning.lessons import Lesson
 from road_context_ros.learning.splits import group_folds
 from road_context_ros.learning.views import whole_view
@@ -59,7 +60,9 @@ def tune_head(
 
 
 def _split(scenes: Sequence[Scene], seed: int) -> tuple[list[Scene], list[Scene]]:
-    folds = group_folds(np.zeros(len(scenes)), [scene.group for scene in scenes], seed=seed)
+    groups = [scene.group for scene in scenes]
+    folds = group_folds(np.zeros(len(scenes)), groups, seed=seed)
+    warn_of_twins(groups, lambda row: thumbnail_look(scenes[row].picture()))
     fitted, scored = ([scenes[row] for row in rows] for rows in folds[seed % len(folds)])
     clear = np.array([picture_fault(scene.picture()) is Status.OK for scene in fitted])
     warn_of_unusable(clear)

@@ -10,7 +10,7 @@ from road_context_ros.core.results import Vehicles
 from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.task import Json, Training
 from road_context_ros.io.scenes import read_scenes
-from road_context_ros.learning.adapting import THIN_CLASS
+from road_context_ros.learning.flaws import THIN_CLASS
 from road_context_ros.learning.head_tuning import tune_head
 from road_context_ros.vehicles.head import BoxHead
 from road_context_ros.vehicles.scoring import score_detector

@@ -1,6 +1,7 @@
 """Training the backbone and adapting its dense heads, on simulated roads."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import cv2
@@ -119,6 +120,15 @@ def test_adapting_changes_only_the_head_and_scores_unseen_groups(
     old, new = Model.load(task), Model.load(task, tmp_path / "new")
     assert {name for name in old.hashes if old.hashes[name] != new.hashes[name]} == {"head"}
     assert new.card.scores == scores["after"]
+
+
+@pytest.mark.parametrize(("twin", "warned"), [("drive0", False), ("drive9", True)])
+def test_a_near_twin_in_another_group_is_reported(cli, negatives, tmp_path, twin, warned):
+    folder = shutil.copytree(negatives.parent, tmp_path / "frames")
+    cv2.imwrite(str(folder / "1.png"), cv2.blur(cv2.imread(str(folder / "0.png")), (3, 3)))
+    (folder / "frames.csv").write_text(f"path,group\n0.png,drive0\n1.png,{twin}\n8.png,drive2")
+    outcome = cli("train", "lane", folder / "frames.csv", "--out", tmp_path / "new", "--epochs", 1)
+    assert (outcome.code, "2 pictures have a near twin" in outcome.err) == (0, warned)
 
 
 @pytest.mark.parametrize(
