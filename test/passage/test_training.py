@@ -1,6 +1,5 @@
 import json
 import logging
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -102,8 +101,6 @@ def test_unusable_requests_name_the_cause(manifest, tmp_path):
     request.manifest.write_text(f"path\n{manifest.parent / '0.csv'}\n")
     with pytest.raises(InputError, match="has 1 groups"):
         TASK.train(request)
-    with pytest.raises(InputError, match="must be one of auto"):
-        TASK.train(replace(request, method="magic"))
     (tmp_path / "log.csv").write_text("frame,loop\n0,1\n")
     request.manifest.write_text("path\nlog.csv\n")
     with pytest.raises(InputError, match=r"log\.csv: needs a reference column"):

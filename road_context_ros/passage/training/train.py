@@ -10,13 +10,11 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.model import CARD, Card, Model, save_model
-from road_context_ros.core.staging import check_free
+from road_context_ros.core.model import Card, Model, save_model
 from road_context_ros.core.task import Json, Training
 from road_context_ros.passage.evaluation import detect, score
 from road_context_ros.passage.lane import Lane
 from road_context_ros.passage.logs import LabelledLog, read_labelled_logs
-from road_context_ros.passage.methods import METHODS
 from road_context_ros.passage.model import NETWORK
 from road_context_ros.passage.settings import PassageSettings
 from road_context_ros.passage.training.candidate import Candidate
@@ -35,9 +33,6 @@ SIMULATOR = {"name": "the lane simulator of road_context_ros", "terms": "Apache-
 def train(request: Training) -> Json:
     deadline = monotonic() + 60 * (request.minutes or MINUTES)
     method, seed = request.method or "auto", request.seed
-    if method not in METHODS:
-        raise InputError(f"the method must be one of {', '.join(METHODS)}, not {method!r}")
-    check_free(request.out, overwrite=request.overwrite, marker=CARD)
     logs = read_labelled_logs(request.manifest)
     if (groups := len({log.group for log in logs})) < FEWEST_GROUPS:
         raise InputError(
