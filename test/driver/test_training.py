@@ -14,11 +14,10 @@ from road_context_ros.core.task import Evaluation, Training
 from road_context_ros.driver.estimator import DriverSettings, open_classifier
 from road_context_ros.driver.simulation import render_cabin
 from road_context_ros.driver.task import TASK
-from road_context_ros.driver.training import adapting, convnext, vgg
+from road_context_ros.driver.training import adapting, self_training, vgg
 from road_context_ros.driver.training.body_detector import BodyDetector
 from road_context_ros.driver.training.fitting import batches, infer
 from road_context_ros.driver.training.lesson import Lesson
-from road_context_ros.driver.training.pseudo_labels import agreed_labels, look_alikes
 from road_context_ros.driver.training.train import TRAINERS
 from road_context_ros.learning.hog import block_features, cell_histograms
 from road_context_ros.learning.scoring import evaluate_classifier
@@ -68,9 +67,9 @@ def test_the_default_recipe_trains_on_its_own_labels(write_cabins, tmp_path, mon
     manifest = write_cabins("cabins", ACTIVITIES, range(2), each=1)
     request = Training(manifest=manifest, out=tmp_path, epochs=1, unlabelled=(manifest.parent,))
     lesson = Lesson.prepare(request)
-    with caplog.at_level("INFO", convnext.log.name):
-        network = convnext.train_convnext(lesson)
-    counts = [record.args[-1] for record in caplog.records if record.name == convnext.log.name]
+    with caplog.at_level("INFO", self_training.log.name):
+        network = self_training.train_convnext(lesson)
+    counts = [r.args[-1] for r in caplog.records if r.name == self_training.log.name]
     assert counts[0] == len(lesson.pictures) < counts[-1]
     assert np.isfinite(infer(network, batches(lesson.pictures, network.size), "logits")).all()
 
@@ -86,7 +85,7 @@ def test_the_weights_read_back_from_onnx_give_the_same_answer():
     np.testing.assert_allclose(restored, classifier.run(Picture.of(pixels))["logits"], atol=0.05)
 
 
-def test_adapting_finds_the_wheel_and_learns_what_is_familiar(write_cabins, tmp_path):
+def test_adapting_finds_the_wheel_and_learns_what_is_familiar(write_cabins, tmp_path, caplog):
     def other_car(picture):
         picture[::8] //= 2
         return cv2.flip(picture, 1)
@@ -95,7 +94,14 @@ def test_adapting_finds_the_wheel_and_learns_what_is_familiar(write_cabins, tmp_
     manifest = write_cabins("mine", activities, range(16), each=1, change=other_car)
     later = write_cabins("later", activities, range(20, 24), each=1, change=other_car)
     assert score("", later)["unknown"] == 1
-    TASK.train(Training(manifest=manifest, out=tmp_path / "model", epochs=2))
+    for file in manifest.parent.glob("1?_phone_left_0.jpg"):
+        cv2.imwrite(str(file.with_stem(f"black{file.stem}")), np.zeros((240, 320, 3), np.uint8))
+        with manifest.open("a") as rows:
+            rows.write(f"\nblack{file.name},phone_left,driver{file.stem[:2]}")
+    scores = TASK.train(Training(manifest=manifest, out=tmp_path / "model", epochs=2))
+    assert scores["before"]["accuracy"] == 0 < scores["after"]["accuracy"]
+    assert "smeared pictures are not learned from" in caplog.text
+    assert "class drinking is thin" in caplog.text
     assert Model.load("driver", tmp_path / "model").card.preprocessing["right_hand_drive"]
     assert score(tmp_path / "model", later)["accuracy"] >= 0.75
     assert score(tmp_path / "model", write_cabins("old", ACTIVITIES, [1], each=1))["unknown"] == 1
@@ -104,7 +110,6 @@ def test_adapting_finds_the_wheel_and_learns_what_is_familiar(write_cabins, tmp_
 @pytest.mark.parametrize(
     ("method", "activities", "seeds", "cause"),
     [
-        ("forest", ACTIVITIES, [1, 2], "'forest' is not one of convnext"),
         ("cnn", ACTIVITIES, [1], "two or more groups"),
         ("cnn", {"safe": "safe"}, [1, 2], "two or more activities"),
         ("svc-pixels", ACTIVITIES, [1, 2], "three or more groups"),
@@ -116,6 +121,18 @@ def test_bad_requests_name_their_cause(write_cabins, tmp_path, method, activitie
     with pytest.raises(InputError, match=cause):
         TASK.train(Training(manifest=manifest, out=tmp_path / "model", method=method))
     assert not (tmp_path / "model").exists()
+
+
+def test_a_covered_camera_is_refused_before_training(write_cabins, tmp_path):
+    manifest = write_cabins("cabins", ACTIVITIES, [1, 2], each=1, change=np.zeros_like)
+    with pytest.raises(InputError, match="held out to calibrate is black"):
+        TASK.train(Training(manifest=manifest, out=tmp_path / "model"))
+
+
+def test_sharp_pictures_show_each_activity_as_often_and_thumbnails_count_less():
+    sharp, thumbnail = np.zeros((240, 320, 3)), np.zeros((60, 80, 3))
+    emphasis = self_training.emphasis_of([sharp] * 4 + [thumbnail], np.array([0, 0, 0, 7, 7]))
+    np.testing.assert_allclose(emphasis, [2 / 3, 2 / 3, 2 / 3, 2, 1 / 4])
 
 
 def test_hog_equals_scikit_images():
@@ -139,14 +156,3 @@ def test_the_body_detector_follows_a_body_that_it_has_not_seen():
     detector = BodyDetector(pictures, dict(enumerate(boxes)), (128, 96), seed=0)
     for picture, box in map(scene, (0.05, 0.45)):
         np.testing.assert_allclose(detector(torch.from_numpy(picture)), box, atol=0.12)
-
-
-def test_look_alikes_outvote_wrong_guesses():
-    random = np.random.default_rng(0)
-    truth = np.arange(90) % 3
-    scenes = random.integers(200, size=(3, 30, 40, 3))
-    pictures = [(scenes[c] + random.integers(30, size=(30, 40, 3))).astype(np.uint8) for c in truth]
-    guesses = np.where(random.random(90) < 0.25, (truth + 1) % 3, truth)
-    kept, labels = agreed_labels(np.eye(3)[guesses] * 0.7 + 0.1, look_alikes(pictures))
-    assert (guesses[kept] != truth[kept]).any()
-    assert (labels.argmax(axis=1) == truth[kept]).all()

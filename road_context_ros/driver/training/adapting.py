@@ -1,16 +1,27 @@
 """Fine-tuning the shipped model on a user's own camera."""
 
 import logging
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import torch
 
 from road_context_ros.core.chain import HEAD
 from road_context_ros.core.model import Model
-from road_context_ros.driver.training.convnext import ConvNext, practise
-from road_context_ros.driver.training.fitting import Network, batches, infer, steps_for
+from road_context_ros.core.picture import Picture
+from road_context_ros.core.picture_quality import picture_fault
+from road_context_ros.core.runtime import Runtime
+from road_context_ros.core.status import Status
+from road_context_ros.core.task import Json
+from road_context_ros.driver.classifier import LABELS, CabinClassifier
+from road_context_ros.driver.training.convnext import ConvNext
+from road_context_ros.driver.training.fitting import BATCH, Network, batches, fit, infer, steps_for
 from road_context_ros.driver.training.int8 import float_weights
 from road_context_ros.driver.training.lesson import Lesson
+from road_context_ros.driver.training.practice import DECAY, LABEL_SMOOTHING, Practice
+from road_context_ros.learning import flaws
+from road_context_ros.learning.scoring import score_verdicts
 
 STEPS = 200
 LEARNING_RATE = 2e-4
@@ -30,6 +41,30 @@ def restore(model: Model) -> ConvNext:
     return network
 
 
+def checked(lesson: Lesson) -> Lesson:
+    """Warn of the lesson's flaws, and drop the pictures that show nothing."""
+    listed = [*lesson.examples, *lesson.held_out]
+    usable = np.array([picture_fault(Picture.of(p)) is Status.OK for p in lesson.pictures])
+    flaws.warn_of_unusable(usable)
+    flaws.warn_of_thin_classes(LABELS, lesson.truth[usable])
+    flaws.warn_of_twins(
+        [example.group for example in listed],
+        lambda row: flaws.thumbnail_look(listed[row].picture()),
+    )
+    return replace(
+        lesson,
+        examples=list(compress(lesson.examples, usable)),
+        pictures=list(compress(lesson.pictures, usable)),
+        truth=lesson.truth[usable],
+    )
+
+
+def scores_before(default: Model, lesson: Lesson) -> Json:
+    classifier = CabinClassifier(default, Runtime(), right_hand_drive=lesson.right_hand_drive)
+    verdicts = [classifier.judge(example.picture()) for example in lesson.held_out]
+    return score_verdicts(LABELS, lesson.held_out, verdicts)
+
+
 def as_left_hand_drive(network: Network, lesson: Lesson) -> Lesson:
     """The lesson or its mirror image, whichever the network already understands better."""
     sample = lesson.random.permutation(len(lesson.truth))[:SIDE_SAMPLE]
@@ -47,13 +82,12 @@ def adapt(network: Network, lesson: Lesson) -> None:
     epochs, count = lesson.request.epochs, len(lesson.pictures)
     # A log of real driving is nearly all safe, so each activity is drawn equally often.
     emphasis = 1 / np.bincount(lesson.truth)[lesson.truth]
-    practise(
+    practice = Practice(lesson.pictures, lesson.targets, emphasis, lesson.random, network.size)
+    fit(
         network,
-        lesson.pictures,
-        lesson.targets,
-        emphasis,
-        lesson.random,
-        size=network.size,
+        lambda: practice.batch(BATCH),
         steps=steps_for(epochs, count) if epochs else STEPS,
         learning_rate=LEARNING_RATE,
+        decay=DECAY,
+        label_smoothing=LABEL_SMOOTHING,
     )

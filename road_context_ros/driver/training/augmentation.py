@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array
+from road_context_ros.core.picture import Array, resize, size_of
 
 GREY_SHARE = 0.3
 
@@ -35,9 +35,16 @@ def change_light(picture: Array, random: np.random.Generator) -> Array:
 
 
 def splice(picture: Array, other: Array, random: np.random.Generator) -> Array:
-    """Join two drivers who do the same thing, so that no one's looks predict the class."""
-    cut = int(picture.shape[1] * random.uniform(0.35, 0.65))
+    """Join one driver's head to another's hands, so that no one's looks predict the class."""
+    cut = int(picture.shape[1] * random.uniform(0.4, 0.65))
     return np.hstack([picture[:, :cut], other[:, cut:]])
+
+
+def coarsen(picture: Array, random: np.random.Generator) -> Array:
+    """Lose detail, so that what thumbnails teach holds for sharp pictures too."""
+    width, height = size_of(picture)
+    share = random.uniform(0.35, 0.8)
+    return resize(resize(picture, (round(share * width), round(share * height))), (width, height))
 
 
 def cover_patch(picture: Array, random: np.random.Generator) -> Array:

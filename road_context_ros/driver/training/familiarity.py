@@ -10,7 +10,7 @@ from road_context_ros.driver.training.augmentation import change_light, change_s
 from road_context_ros.driver.training.fitting import Network, batches, fast_arithmetic, infer
 from road_context_ros.driver.training.lesson import Lesson, are_sharp
 
-MOST_PICTURES = 1200
+MOST_PICTURES = 800
 # With fewer pictures than features, any new driver would look strange.
 LEAST_VARIED = 300
 SHRINKAGE = 0.02
@@ -23,7 +23,10 @@ class Guarded(nn.Module):
         super().__init__()
         self.network = network
         random, known = lesson.random, lesson.pictures + lesson.unlabelled
-        chosen = random.permutation(np.flatnonzero(are_sharp(known, network.size)))[:MOST_PICTURES]
+        sharp = random.permutation(np.flatnonzero(are_sharp(known, network.size)))
+        # The unlabelled pictures get an equal part, since they may show many more drivers.
+        labelled = sharp < len(lesson.pictures)
+        chosen = [*sharp[labelled][:MOST_PICTURES], *sharp[~labelled][:MOST_PICTURES]]
         pictures = [*(known[index] for index in chosen), *network.also_familiar()]
         varied = pictures * math.ceil(LEAST_VARIED / len(pictures))
         pictures += [change_sensor(change_light(picture, random), random) for picture in varied]

@@ -11,6 +11,7 @@ from tqdm import tqdm, trange
 
 from road_context_ros.core.picture import Array, Size
 from road_context_ros.driver.training.lesson import stacked
+from road_context_ros.learning.optimiser import Optimiser
 
 BATCH = 32
 WARM_UP_SHARE = 0.08
@@ -35,8 +36,8 @@ def fast_arithmetic() -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=bool(capabilities.get("avx512_bf16")))
 
 
-def steps_for(epochs: float, examples: float) -> int:
-    return math.ceil(epochs * examples / BATCH)
+def steps_for(epochs: float, examples: float, batch: int = BATCH) -> int:
+    return math.ceil(epochs * examples / batch)
 
 
 def fit(
@@ -47,29 +48,21 @@ def fit(
     learning_rate: float,
     decay: float = 0.0,
     label_smoothing: float = 0.0,
+    muon: bool = False,
 ) -> None:
-    """Adam with a warm-up and a cosine fall, on batches of inputs and class probabilities."""
-    learning = [weights for weights in module.parameters() if weights.requires_grad]
-    groups = [
-        {"params": [weights for weights in learning if weights.ndim > 1], "weight_decay": decay},
-        {"params": [weights for weights in learning if weights.ndim <= 1], "weight_decay": 0.0},
-    ]
-    optimizer = torch.optim.AdamW(groups, fused=True)
+    """Learn with a warm-up and a cosine fall, from batches of inputs and class probabilities."""
+    optimiser = Optimiser(module, muon=muon, decay=decay, clip=1)
     module.train()
     for step in (progress := trange(steps, desc="training", unit="step", leave=False, delay=1)):
         warmth = min((step + 1) / (WARM_UP_SHARE * steps), 1)
-        for group in optimizer.param_groups:
-            group["lr"] = learning_rate * warmth * (1 + math.cos(math.pi * step / steps)) / 2
+        rate = learning_rate * warmth * (1 + math.cos(math.pi * step / steps)) / 2
         inputs, targets = draw_batch()
         with fast_arithmetic():
             logits = module(inputs)["logits"]
         loss = nn.functional.cross_entropy(
             logits.float(), torch.from_numpy(targets).float(), label_smoothing=label_smoothing
         )
-        optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(learning, 1.0)
-        optimizer.step()
+        optimiser.descend(loss, rate)
         progress.set_postfix(loss=f"{loss.item():.2f}", refresh=False)
     module.eval()
 

@@ -10,6 +10,8 @@ from tqdm import tqdm
 
 from road_context_ros.core.errors import InputError, blaming
 from road_context_ros.core.picture import Array, Picture, Size, resize
+from road_context_ros.core.picture_quality import picture_fault
+from road_context_ros.core.status import Status
 from road_context_ros.core.task import Training
 from road_context_ros.driver.classifier import LABELS, MIRRORED
 from road_context_ros.io.image_files import list_images, read_image
@@ -46,6 +48,13 @@ class Lesson:
             log.warning("no training pictures of %s", ", ".join(sorted(missing)))
         if len(missing) == len(LABELS) - 1:
             raise InputError(f"{request.manifest}: training needs two or more activities")
+        # One black frame among these would stretch the limit of the familiar to everything.
+        held_out = [shot for shot in held_out if picture_fault(shot.picture()) is Status.OK]
+        if not held_out:
+            raise InputError(
+                f"{request.manifest}: every picture of the groups that are held out to calibrate "
+                "is black, white, noisy or smeared"
+            )
         files = [file for folder in request.unlabelled for file in list_images(folder, nested=True)]
         return cls(
             request,

@@ -1,6 +1,7 @@
 """`road-context train driver`: run a method, calibrate it on unseen drivers, and save it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -8,24 +9,24 @@ import torch
 from road_context_ros.core import runtime
 from road_context_ros.core.chain import HEAD
 from road_context_ros.core.classifier import softmax
-from road_context_ros.core.errors import InputError
 from road_context_ros.core.metrics import class_scores
-from road_context_ros.core.model import CARD, Card, Model, save_model
+from road_context_ros.core.model import Card, Model, save_model
 from road_context_ros.core.picture import Size, resize
 from road_context_ros.core.results import DriverState
-from road_context_ros.core.staging import check_free
 from road_context_ros.core.task import Json, Training
 from road_context_ros.driver.classifier import LABELS, MIRRORED
-from road_context_ros.driver.training import adapting, cnn, convnext, svc, vgg
+from road_context_ros.driver.training import adapting, cnn, convnext, self_training, svc, vgg
 from road_context_ros.driver.training.familiarity import Guarded
 from road_context_ros.driver.training.fitting import Network
 from road_context_ros.driver.training.int8 import with_int8_layers
 from road_context_ros.driver.training.lesson import Lesson, are_sharp, load_pictures, truth_of
+from road_context_ros.learning.adapting import adapted_card
 from road_context_ros.learning.export import to_onnx
 from road_context_ros.learning.heads import fit_temperature
+from road_context_ros.learning.provenance import describe_training
 
 TRAINERS: dict[str, Callable[[Lesson], Network]] = {
-    "convnext": convnext.train_convnext,
+    "convnext": self_training.train_convnext,
     "svc-pixels": svc.train_svc_pixels,
     "svc-hog": svc.train_svc_hog,
     "svc-pca": svc.train_svc_pca,
@@ -41,24 +42,29 @@ STRANGENESS_MARGIN = 1.2
 
 
 def train(request: Training) -> Json:
-    if request.method is not None and request.method not in TRAINERS:
-        raise InputError(f"the method {request.method!r} is not one of {', '.join(TRAINERS)}")
-    check_free(request.out, overwrite=request.overwrite, marker=CARD)
     torch.manual_seed(request.seed)
     lesson = Lesson.prepare(request)
-    sources = [{"name": request.manifest.name, "terms": request.terms}]
     if request.method:
-        network = TRAINERS[request.method](lesson)
+        card, exported = _finish(TRAINERS[request.method](lesson), lesson)
+        report = card.scores
     else:
         default = Model.load(DriverState.task)
-        sources += default.card.training["data"]
         network = adapting.restore(default)
-        lesson = adapting.as_left_hand_drive(network, lesson)
+        lesson = adapting.as_left_hand_drive(network, adapting.checked(lesson))
+        before = adapting.scores_before(default, lesson)
         adapting.adapt(network, lesson)
+        card, exported = _finish(network, lesson)
+        inherited = replace(card, training=default.card.training)
+        card = adapted_card(inherited, request, before, card.scores, samples=len(lesson.pictures))
+        report = {"before": before, "after": card.scores}
+    save_model(request.out, card, {HEAD: exported}, overwrite=request.overwrite)
+    return report
 
+
+def _finish(network: Network, lesson: Lesson) -> tuple[Card, bytes]:
     exported = _export(Guarded(network.eval(), lesson))
     calibration, scores = _calibrate(exported, network.size, lesson)
-    width, height = network.size
+    request, (width, height) = lesson.request, network.size
     card = Card(
         task=DriverState.task,
         method=request.method or "adapted",
@@ -71,16 +77,13 @@ def train(request: Training) -> Json:
         calibration=calibration,
         scores=scores,
         training={
-            "data": sources,
-            "seed": request.seed,
+            **describe_training(request, len(lesson.pictures)),
             "epochs": request.epochs,
-            "labelled_pictures": len(lesson.pictures),
             "unlabelled_pictures": len(lesson.unlabelled),
             "groups": len({example.group for example in lesson.examples}),
         },
     )
-    save_model(request.out, card, {HEAD: exported}, overwrite=request.overwrite)
-    return scores
+    return card, exported
 
 
 def _export(guarded: Guarded) -> bytes:
