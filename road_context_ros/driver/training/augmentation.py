@@ -65,8 +65,9 @@ def rotate(picture: Array, random: np.random.Generator) -> Array:
 
 
 def change_sensor(picture: Array, random: np.random.Generator) -> Array:
-    """A softer lens, a noisier sensor and harder compression."""
-    soft = cv2.GaussianBlur(picture, (5, 5), random.uniform(0.1, 0.8))
+    """A shorter exposure, a softer lens, a noisier sensor and harder compression."""
+    dim = cv2.convertScaleAbs(picture, alpha=1 - 0.5 * random.random() ** 3)
+    soft = cv2.GaussianBlur(dim, (5, 5), random.uniform(0.1, 0.8))
     _, packed = cv2.imencode(
         ".jpg", soft, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(50, 100))]
     )

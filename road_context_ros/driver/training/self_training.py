@@ -34,13 +34,9 @@ class Stage:
     learning_rate: float
 
 
-# Small inputs learn posture cheaply; the later stages learn to see phones and cups.
-STAGES = (
-    Stage((160, 128), 6e-4),
-    Stage((160, 128), 5e-4),
-    Stage((224, 160), 4e-4),
-    Stage(SIZE, 3e-4),
-)
+# Small inputs learn posture cheaply; the last stage learns to see phones and cups.
+# The network then runs a little larger, which scores better than training at that size does.
+STAGES = (Stage((160, 128), 6e-4), Stage((160, 128), 5e-4), Stage((224, 160), 4e-4))
 
 
 def train_convnext(lesson: Lesson) -> Network:
