@@ -32,7 +32,9 @@ def open_video(path: Path, stream: Stream) -> Recording:
         if not container.streams.video:
             raise InputError("holds no video")
         track = container.streams.video[0]
-        check_size(track.width, track.height)
+        if not track.codec_context:
+            raise InputError("FFmpeg has no decoder for its video")
+        check_size(track.codec_context.width, track.codec_context.height)
         count, period = track.frames or None, nanoseconds(1 / float(track.guessed_rate or 25))
 
     def records() -> Iterator[Record]:
@@ -75,15 +77,16 @@ def video_writer(path: Path) -> Iterator[Callable[[Stamp, Array], None]]:
     """Write H.264 in MP4. Each picture shows at its stamp, at the size of the first."""
     with blaming(path.name, av.FFmpegError), av.open(f"file:{path}", "w", "mp4") as container:
         track = container.add_stream("libx264", 30, {"preset": "ultrafast", "crf": "26"})
-        track.time_base = track.codec_context.time_base = TIME_BASE
+        codec = track.codec_context
+        track.time_base = codec.time_base = TIME_BASE
         first: Stamp | None = None
         last = -1
 
         def write(stamp: Stamp, bgr: Array) -> None:
             nonlocal first, last
             if first is None:
-                first, (track.height, track.width) = stamp, (n - n % 2 for n in bgr.shape[:2])
-            fitted = cv2.resize(bgr, (track.width, track.height))
+                first, (codec.height, codec.width) = stamp, (n - n % 2 for n in bgr.shape[:2])
+            fitted = cv2.resize(bgr, (codec.width, codec.height))
             yuv: Array = cv2.cvtColor(fitted, cv2.COLOR_BGR2YUV_I420)
             frame = av.VideoFrame.from_ndarray(yuv, format="yuv420p")
             frame.pts = last = max(round((stamp - first) / SECOND / TIME_BASE), last + 1)

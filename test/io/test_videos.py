@@ -1,7 +1,10 @@
 import struct
 
+import cv2
 import numpy as np
+import pytest
 
+from road_context_ros.core.errors import InputError
 from road_context_ros.core.streams import FRONT
 from road_context_ros.io.videos import open_video, video_writer
 
@@ -37,3 +40,13 @@ def test_a_phones_rotation_is_applied(tmp_path):
     bgr = frames(path)[0].picture.bgr
     assert bgr.shape == (64, 32, 3)
     assert bgr[:30].min() > 200 > 50 > bgr[34:].max()
+
+
+def test_a_codec_with_no_decoder_is_named_as_the_cause(tmp_path):
+    path = tmp_path / "dashcam.avi"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, (64, 32))
+    writer.write(np.zeros((32, 64, 3), np.uint8))
+    writer.release()
+    path.write_bytes(path.read_bytes().replace(b"MJPG", b"ZZZZ"))
+    with pytest.raises(InputError, match=r"dashcam\.avi: FFmpeg has no decoder"):
+        open_video(path, FRONT)
