@@ -102,12 +102,7 @@ def stacked(pictures: Sequence[Array], size: Size) -> Array:
     return np.stack([resize(picture, size) for picture in pictures])
 
 
-def detail(pictures: Sequence[Array], size: Size) -> Array:
-    """How much of an input of this size each picture fills: under 1 for a thumbnail."""
-    return np.minimum([math.prod(p.shape[:2]) / math.prod(size) for p in pictures], 1.0)
-
-
 def are_sharp(pictures: Sequence[Array], size: Size) -> Array:
     """Thumbnails can teach posture, but do not show what a camera's pictures are like."""
-    filled = detail(pictures, size)
+    filled = np.minimum([math.prod(p.shape[:2]) / math.prod(size) for p in pictures], 1.0)
     return np.asarray(filled >= filled.max() / 2)

@@ -51,7 +51,7 @@ class Practice:
         picture, random = self._shown(index), self._random
         if random.random() < SPLICED:
             hands = self._classes[index]
-            # With a safe driver's hands, only the turned head can show that this one is talking.
+            # A talking driver often holds the wheel as a safe one does, so hands must not decide.
             if hands == TALKING and SAFE in self._ladders and random.random() < 0.5:
                 hands = SAFE
             other = self._shown(self._pick(self._ladders[hands]))
