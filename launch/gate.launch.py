@@ -3,8 +3,8 @@
 from launch.actions import OpaqueFunction
 
 from launch import LaunchDescription
-from road_context_ros.catalogue import streams_of
 from road_context_ros.nodes.launching import preamble, stack
+from road_context_ros.registry import streams_of
 
 STREAMS = streams_of(["passage"])
 

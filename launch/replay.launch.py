@@ -5,9 +5,9 @@ from dataclasses import asdict
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
 
 from launch import LaunchDescription
-from road_context_ros.catalogue import TASKS, fed_by, streams_of
 from road_context_ros.nodes.launching import argument, chosen, is_on, node, preamble, stack, switch
 from road_context_ros.playlist import Playlist, open_playlist
+from road_context_ros.registry import TASKS, fed_by, streams_of
 
 STREAMS = streams_of(TASKS)
 LAST_RESULTS = 1.0

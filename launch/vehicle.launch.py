@@ -3,8 +3,8 @@
 from launch.actions import OpaqueFunction
 
 from launch import LaunchDescription
-from road_context_ros.catalogue import FRONT_TASKS, streams_of
 from road_context_ros.nodes.launching import is_on, preamble, stack, switch
+from road_context_ros.registry import FRONT_TASKS, streams_of
 
 STREAMS = streams_of([*FRONT_TASKS, "driver"])
 

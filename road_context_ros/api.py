@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from road_context_ros.catalogue import TASKS, Configuration, fed_by, streams_of
-from road_context_ros.core.camera_estimator import CameraEstimator
-from road_context_ros.core.classifier import Classifier
+from road_context_ros.camera.classifier import Classifier
+from road_context_ros.camera.estimator import CameraEstimator
 from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.image import Picture
 from road_context_ros.core.parameters import Value
-from road_context_ros.core.picture import Array, Picture, Size
 from road_context_ros.core.results import (
     Classified,
     DriverState,
@@ -41,11 +40,14 @@ from road_context_ros.core.samples import (
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
 from road_context_ros.core.status import Status
 from road_context_ros.core.streams import FRONT, FRONT_INFO, GATE, GPS, ODOM, RADAR
+from road_context_ros.core.types import Array, Size
 from road_context_ros.io.recording import Recording
 from road_context_ros.io.signal_logs import LogOptions
 from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
 from road_context_ros.pipeline import Pipeline
-from road_context_ros.road_type.estimator import RoadTypeSettings, open_judges
+from road_context_ros.registry import TASKS, Configuration, fed_by, streams_of
+from road_context_ros.road_type.estimator import open_judges
+from road_context_ros.road_type.settings import RoadTypeSettings
 
 __all__ = [
     "Classified",
@@ -195,7 +197,7 @@ def process(
 
 def draw(bgr: Array, results: Iterable[Result]) -> Array:
     """A front picture with its results on it, as the visualizer shows it."""
-    from road_context_ros.drawing.dashboard import Dashboard  # Only drawing needs Pillow.
+    from road_context_ros.viz.dashboard import Dashboard  # Only drawing needs Pillow.
 
     dashboard = Dashboard()
     dashboard.take(Frame(stream=FRONT, stamp=None, picture=_picture(bgr)), results)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from road_context_ros.catalogue import Configuration
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Result
 from road_context_ros.core.runner import TICK
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import SECOND, Stamp
 from road_context_ros.io.recording import Recording
+from road_context_ros.registry import Configuration
 
 # A longer gap in a bag adds nothing but more reports that the input has stopped.
 LONGEST_SILENCE = 60 * SECOND

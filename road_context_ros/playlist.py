@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from road_context_ros.catalogue import TASKS, streams_of
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.parameters import Parameters, parameter
 from road_context_ros.core.streams import CABIN, GATE
 from road_context_ros.io.recording import Recording, together
 from road_context_ros.io.signal_logs import LogOptions
 from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
+from road_context_ros.registry import TASKS, streams_of
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from road_context_ros.api import InputError, Predictor, RoadContext, process
-from road_context_ros.catalogue import FRONT_TASKS
 from road_context_ros.core.results import Road
 from road_context_ros.core.streams import FRONT
-from road_context_ros.io.result_messages import result_json
+from road_context_ros.io.messages.results import result_json
 from road_context_ros.io.videos import open_video
+from road_context_ros.registry import FRONT_TASKS
 from road_context_ros.scenery.radar import simulate_scan
 
 MANUAL = Path(__file__).resolve().parents[1] / "docs" / "python-api.md"

@@ -13,13 +13,13 @@ from road_context_ros.bench.feeds import Feed, camera_feed, gate_feed
 from road_context_ros.bench.figures import Cost
 from road_context_ros.bench.meters import cpu_seconds, milliseconds_each, python, running, stopped
 from road_context_ros.bench.plan import Plan
-from road_context_ros.catalogue import FRONT_TASKS, TASKS
 from road_context_ros.core.parameters import Value
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import CABIN, FRONT
-from road_context_ros.io.bag_writer import bag_writer
+from road_context_ros.io.bags.writer import bag_writer
 from road_context_ros.io.image_files import decode_image
+from road_context_ros.registry import FRONT_TASKS, TASKS
 
 ALL_FRONT = "front_camera"
 CHOICES = (*FRONT_TASKS, ALL_FRONT, *TASKS[len(FRONT_TASKS) :])

@@ -8,26 +8,27 @@ from typing import Any
 import cv2
 import torch
 
-from road_context_ros.backbone.network import DIMENSIONS, PIXELS, FrontNetwork, SurfaceHead
 from road_context_ros.bench import usual
 from road_context_ros.bench.feeds import LANE_SECONDS
 from road_context_ros.bench.figures import Comparison
 from road_context_ros.bench.meters import in_turn, milliseconds_each
 from road_context_ros.bench.models import judging, open_model
 from road_context_ros.bench.plan import Plan
-from road_context_ros.catalogue import FRONT_TASKS, Configuration, find_task
-from road_context_ros.core.chain import fitted_size
-from road_context_ros.core.picture import Array, Size, size_of
+from road_context_ros.core.image import size_of
 from road_context_ros.core.results import Road
 from road_context_ros.core.streams import FRONT
-from road_context_ros.driver.training.convnext import ConvNext
+from road_context_ros.core.types import Array, Size
+from road_context_ros.driver.train.convnext import ConvNext
+from road_context_ros.inference.backbone_head import fitted_size
 from road_context_ros.io.camera_frames import camera_frames
 from road_context_ros.io.sources import ReadOptions, open_recording
-from road_context_ros.lane.head import LineHead
 from road_context_ros.passage.logs import simulate_log
-from road_context_ros.passage.training import streaming
+from road_context_ros.passage.train import default
 from road_context_ros.pipeline import Pipeline
-from road_context_ros.vehicles.head import BoxHead
+from road_context_ros.registry import FRONT_TASKS, Configuration, find_task
+from road_context_ros.training.backbone.network import DIMENSIONS, PIXELS, FrontNetwork, SurfaceHead
+from road_context_ros.training.box_head import BoxHead
+from road_context_ros.training.line_head import LineHead
 
 torch.set_num_threads(1)
 
@@ -88,7 +89,7 @@ def passage(plan: Plan) -> Iterator[Comparison]:
     log.save(path)
     defaults = Configuration()
     predict = find_task("passage").predictor(defaults.settings("passage"), defaults.runtime)
-    network, features = streaming.default_network(), streaming.FEATURES
+    network, features = default.default_network(), default.FEATURES
     frames = torch.cat([torch.from_numpy(part) for part in features.from_start(log.lane().states)])
 
     @torch.inference_mode()

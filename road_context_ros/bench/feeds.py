@@ -8,14 +8,15 @@ import cv2
 import numpy as np
 
 from road_context_ros.bench.plan import FPS, SIZES
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Road
 from road_context_ros.core.samples import Frame, GateSignals, Sample, Scan, Signal
+from road_context_ros.core.signal_frames import FRAME_RATE
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.streams import GATE, RADAR, Stream
-from road_context_ros.io.sample_messages import write_sample
-from road_context_ros.io.wire import Wire, restamped
-from road_context_ros.passage.lane import FRAME_RATE
+from road_context_ros.core.types import Array
+from road_context_ros.io.messages.samples import write_sample
+from road_context_ros.io.messages.serialization import Wire, restamped
 from road_context_ros.passage.logs import simulate_log
 from road_context_ros.scenery.radar import simulate_scan
 

@@ -15,13 +15,13 @@ from road_context_ros.bench.meters import lines, megabytes, python, running
 from road_context_ros.bench.plan import Plan
 from road_context_ros.bench.rig import Run, latency, receiving_node, task_nodes
 from road_context_ros.bench.start import USUAL
-from road_context_ros.catalogue import FRONT_TASKS, Configuration, nodes_for
-from road_context_ros.core.runtime import Network
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import CABIN, FRONT
-from road_context_ros.io.result_messages import write_result
-from road_context_ros.io.sample_messages import read_sample
+from road_context_ros.inference.runtime import Network
+from road_context_ros.io.messages.results import write_result
+from road_context_ros.io.messages.samples import read_sample
 from road_context_ros.pipeline import Pipeline
+from road_context_ros.registry import FRONT_TASKS, Configuration, nodes_for
 
 VEHICLE_TASKS = (*FRONT_TASKS, "driver")
 CABIN_RATE = 15

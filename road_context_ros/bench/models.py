@@ -9,18 +9,19 @@ from road_context_ros.api import open_classifier
 from road_context_ros.bench.figures import Comparison
 from road_context_ros.bench.meters import in_turn, milliseconds_each
 from road_context_ros.bench.plan import Plan
-from road_context_ros.catalogue import Configuration
-from road_context_ros.core.chain import HEAD
-from road_context_ros.core.model import Card, save_model
-from road_context_ros.core.picture import Array, Picture, size_of
-from road_context_ros.core.runtime import Runtime
-from road_context_ros.lane.estimator import LaneSettings
+from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.core.image import Picture, size_of
+from road_context_ros.core.types import Array
+from road_context_ros.inference.backbone_head import HEAD
+from road_context_ros.inference.model_folder import Card, save_model
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.lane.settings import LaneSettings
 from road_context_ros.lane.task import open_finder
-from road_context_ros.vehicles.estimator import VehiclesSettings
+from road_context_ros.registry import Configuration
 from road_context_ros.vehicles.paper import windows
 from road_context_ros.vehicles.paper.features import FEATURES, PATCH
+from road_context_ros.vehicles.settings import VehiclesSettings
 from road_context_ros.vehicles.task import open_detector
-from road_context_ros.vision.lens import Lens
 
 Judge: TypeAlias = Callable[[Array], object]
 PAPER = "hog-svm"
@@ -46,7 +47,7 @@ def hog_svm(plan: Plan) -> Iterator[Comparison]:
     """Its weights are zeros. They cost what trained ones do, and leave it no hits to merge."""
     from onnx.helper import make_node
 
-    from road_context_ros.learning.graphs import build_graph
+    from road_context_ros.training.onnx_graphs import build_graph
 
     weights = np.zeros_like(FEATURES[PAPER](np.zeros((PATCH, PATCH, 3), np.uint8)))
     network = build_graph(

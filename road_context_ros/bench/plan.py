@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.picture import Array
 from road_context_ros.core.results import Road
 from road_context_ros.core.stamps import nanoseconds
 from road_context_ros.core.streams import FRONT
-from road_context_ros.driver.simulation import render_cabin
+from road_context_ros.core.types import Array
 from road_context_ros.io.camera_frames import camera_frames
 from road_context_ros.io.videos import video_writer
+from road_context_ros.scenery.cabin import render_cabin
 from road_context_ros.scenery.road import Scene, render_road
 
 SIZES = {"480p": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}

@@ -18,14 +18,14 @@ import numpy as np
 
 from road_context_ros.bench.feeds import Feed
 from road_context_ros.bench.meters import Process, cpu_seconds, pinned, python, running, stopped
-from road_context_ros.catalogue import find_task
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.parameters import Value
-from road_context_ros.core.picture import Array
 from road_context_ros.core.stamps import Stamp, nanoseconds, seconds
-from road_context_ros.io.result_messages import type_name
+from road_context_ros.core.types import Array
+from road_context_ros.io.messages.results import type_name
 from road_context_ros.nodes.installed import executable
 from road_context_ros.nodes.sender import Sender, sending
+from road_context_ros.registry import find_task
 
 STOPWATCH = "road_context_ros.nodes.stopwatch"
 START_TIMEOUT = 120.0

@@ -15,7 +15,7 @@ from road_context_ros.bench.parts import PARTS
 from road_context_ros.bench.plan import SIZES, Plan
 from road_context_ros.bench.tables import tables
 from road_context_ros.cli.options import count, positive, print_json
-from road_context_ros.core.picture import size_of
+from road_context_ros.core.image import size_of
 
 log = logging.getLogger(__name__)
 

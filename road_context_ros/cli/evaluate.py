@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from road_context_ros.catalogue import find_task
 from road_context_ros.cli.options import (
     add_overwrite,
     add_parameters,
@@ -13,11 +12,12 @@ from road_context_ros.cli.options import (
     configure,
     print_json,
 )
-from road_context_ros.core.marking import Marked
-from road_context_ros.core.model import Model
-from road_context_ros.core.staging import check_free, staged
+from road_context_ros.core.atomic import check_free, staged
 from road_context_ros.core.streams import CABIN
-from road_context_ros.core.task import Evaluation, Judged
+from road_context_ros.evaluation.detection import Marked
+from road_context_ros.evaluation.request import Evaluation, Judged
+from road_context_ros.inference.model_folder import Model
+from road_context_ros.registry import find_task
 from road_context_ros.report.marked_frames import plot_worst
 
 

@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Protocol
 
 from road_context_ros.api import open_classifier
-from road_context_ros.catalogue import Configuration
-from road_context_ros.cli.selection import Candidate, doubt_among, doubt_of, look_of
+from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.quality import picture_fault
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.picture import Picture
-from road_context_ros.core.picture_quality import picture_fault
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Lane, ObjectClass, Vehicles
 from road_context_ros.core.status import Status
-from road_context_ros.core.task import Json
+from road_context_ros.core.types import Json
+from road_context_ros.datasets.selection import Candidate, doubt_among, doubt_of, look_of
 from road_context_ros.io.camera_frames import to_jpeg
-from road_context_ros.lane.estimator import LaneSettings
+from road_context_ros.lane.settings import LaneSettings
 from road_context_ros.lane.task import open_finder
-from road_context_ros.vehicles.estimator import VehiclesSettings
+from road_context_ros.registry import Configuration
+from road_context_ros.vehicles.settings import VehiclesSettings
 from road_context_ros.vehicles.task import open_detector
-from road_context_ros.vision.lens import Lens
 
 FRAMES_A_CLASS = 40
 SCENES = 100

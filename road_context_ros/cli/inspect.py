@@ -5,15 +5,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from road_context_ros.catalogue import TASKS, fed_by, find_task, nodes_for, streams_of
 from road_context_ros.cli.options import TOPIC_FLAGS, add_reading, named_topics
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.stamps import seconds
 from road_context_ros.core.streams import FRONT, FRONT_INFO, GATE, Stream, camera_info_beside
-from road_context_ros.io.bag_topics import choose_topics
-from road_context_ros.io.bags import Bag, bag_files
+from road_context_ros.io.bags.reader import Bag, bag_files
+from road_context_ros.io.bags.topics import choose_topics
 from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
 from road_context_ros.io.survey import Channel, survey_bag, survey_recording
+from road_context_ros.registry import TASKS, fed_by, find_task, nodes_for, streams_of
 
 LAUNCH = ("ros2", "launch", "road_context_ros")
 

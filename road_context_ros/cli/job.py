@@ -14,21 +14,21 @@ import cv2
 from tqdm import tqdm
 
 from road_context_ros.api import check_fed, prepare
-from road_context_ros.catalogue import TASKS, Configuration, find_task
+from road_context_ros.core.atomic import staged
 from road_context_ros.core.results import Result
 from road_context_ros.core.samples import Calibration, Sample
-from road_context_ros.core.staging import staged
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import CABIN
-from road_context_ros.drawing.news import Narrator
-from road_context_ros.io.bag_writer import bag_writer
-from road_context_ros.io.bags import METADATA
+from road_context_ros.io.bags.reader import METADATA
+from road_context_ros.io.bags.writer import bag_writer
+from road_context_ros.io.messages.results import result_json, write_result
+from road_context_ros.io.messages.samples import write_sample
 from road_context_ros.io.recording import Recording
-from road_context_ros.io.result_messages import result_json, write_result
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
-from road_context_ros.io.sample_messages import write_sample
-from road_context_ros.io.tracks import track_writer
 from road_context_ros.pipeline import Pipeline
+from road_context_ros.registry import TASKS, Configuration, find_task
+from road_context_ros.report.routes import track_writer
+from road_context_ros.viz.events import Narrator
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ class Job:
         if draft := drafts.get("track"):
             sinks.append(stack.enter_context(track_writer(draft)))
         if draft := drafts.get("video"):
-            from road_context_ros.drawing.film import film  # FFmpeg is slow to load.
+            from road_context_ros.viz.video_overlay import film  # FFmpeg is slow to load.
 
             cabin = self.show_cabin or recording.streams == (CABIN,)
             video = film(draft, recording.streams, cabin=cabin, activation=self.activation)

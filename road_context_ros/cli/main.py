@@ -7,7 +7,7 @@ from importlib import import_module
 
 from road_context_ros import __version__
 from road_context_ros.cli.guard import guarded
-from road_context_ros.core.thrift import keep_blas_to_one_thread, reuse_frame_memory
+from road_context_ros.core.process_tuning import keep_blas_to_one_thread, reuse_frame_memory
 
 COMMANDS = {
     "inspect": "say what a recording holds, and what can run on it",

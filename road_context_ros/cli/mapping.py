@@ -9,10 +9,10 @@ from pathlib import Path
 
 from road_context_ros.cli.job import Job
 from road_context_ros.cli.options import check_apart, short_name
+from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import NarrowingLevel
-from road_context_ros.core.staging import staged
-from road_context_ros.io.tracks import read_track
+from road_context_ros.report.routes import read_track
 from road_context_ros.report.segments import find_segments
 from road_context_ros.report.snow_map import write_geojson, write_map
 

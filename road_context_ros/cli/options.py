@@ -11,15 +11,15 @@ from typing import Any
 import cv2
 import yaml
 
-from road_context_ros.catalogue import TASKS, Configuration, declaration_of
+from road_context_ros.camera.extrinsics import Mounting
 from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.model import task_of
-from road_context_ros.core.mounting import Mounting
 from road_context_ros.core.parameters import Value
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.streams import STREAMS
-from road_context_ros.io.result_messages import plain
+from road_context_ros.inference.model_folder import task_of
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.io.messages.results import plain
 from road_context_ros.io.sources import FOLDER_FPS
+from road_context_ros.registry import TASKS, Configuration, declaration_of
 
 TOPIC_FLAGS = ("front", "cabin", "radar")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from road_context_ros.catalogue import find_task
 from road_context_ros.cli.options import add_parameters, add_task, configure, print_json
 from road_context_ros.core.errors import InputError
+from road_context_ros.registry import find_task
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from road_context_ros.catalogue import Configuration, find_task
 from road_context_ros.cli.job import Job
 from road_context_ros.cli.options import (
     add_overwrite,
@@ -23,7 +22,8 @@ from road_context_ros.cli.options import (
 )
 from road_context_ros.cli.workers import run_jobs
 from road_context_ros.core.errors import InputError
-from road_context_ros.io.bags import METADATA
+from road_context_ros.io.bags.reader import METADATA
+from road_context_ros.registry import Configuration, find_task
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from road_context_ros.catalogue import find_task
 from road_context_ros.cli.guessing import FRAMES_A_CLASS, SCENES, Guesser, open_guesser
 from road_context_ros.cli.options import (
     add_overwrite,
@@ -23,12 +22,13 @@ from road_context_ros.cli.options import (
     positive,
     short_name,
 )
-from road_context_ros.cli.selection import Candidate, Selection
+from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.staging import staged
+from road_context_ros.datasets.manifests import frame_name
+from road_context_ros.datasets.selection import Candidate, Selection
 from road_context_ros.io.camera_frames import TimedFrame, camera_frames
-from road_context_ros.io.manifests import frame_name
 from road_context_ros.io.result_tables import table_writer
+from road_context_ros.registry import find_task
 
 log = logging.getLogger(__name__)
 

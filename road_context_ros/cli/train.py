@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from road_context_ros.catalogue import TASKS, find_task
 from road_context_ros.cli.options import add_overwrite, positive, print_json
+from road_context_ros.core.atomic import check_free
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.model import BACKBONE, CARD
-from road_context_ros.core.staging import check_free
-from road_context_ros.core.task import Training
+from road_context_ros.inference.model_folder import BACKBONE, CARD
+from road_context_ros.registry import TASKS, find_task
+from road_context_ros.task import Training
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def run(options: Namespace) -> int:
     options.unlabelled = tuple(options.unlabelled)
     request = Training(**{field.name: getattr(options, field.name) for field in fields(Training)})
     if options.task == BACKBONE:
-        from road_context_ros.backbone.training import train
+        from road_context_ros.training.backbone.train import train
 
         print_json(train(request), indent=2)
         return 0

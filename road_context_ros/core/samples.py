@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.streams import Stream
+from road_context_ros.core.types import Array
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,24 +18,24 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from road_context_ros.catalogue import fed_by, find_task, nodes_for
 from road_context_ros.cli.guard import guarded
 from road_context_ros.cli.options import positive
+from road_context_ros.core.atomic import check_free, staged
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Result
-from road_context_ros.core.staging import check_free, staged
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.streams import CABIN, FRONT
 from road_context_ros.demo.simulated import CAMERA_HEIGHT, write_simulated_drive
-from road_context_ros.drawing.film import film
-from road_context_ros.drawing.news import Narrator
-from road_context_ros.io.bag_writer import bag_writer
+from road_context_ros.io.bags.writer import bag_writer
+from road_context_ros.io.messages.results import write_result
 from road_context_ros.io.recording import Recording
-from road_context_ros.io.result_messages import write_result
 from road_context_ros.io.sources import FOLDER_FPS
 from road_context_ros.nodes.installed import executable, rviz_commands
 from road_context_ros.nodes.listener import listening
 from road_context_ros.playlist import Playlist, open_playlist
+from road_context_ros.registry import fed_by, find_task, nodes_for
+from road_context_ros.viz.events import Narrator
+from road_context_ros.viz.video_overlay import film
 
 Heard = list[tuple[Stamp, Result]]
 START_TIMEOUT = 120.0

@@ -10,15 +10,16 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Level, Road
 from road_context_ros.core.samples import Calibration, Frame, Sample
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import CABIN, FRONT, FRONT_INFO, Stream
-from road_context_ros.driver.simulation import render_cabin
-from road_context_ros.io.bag_writer import bag_writer
-from road_context_ros.io.sample_messages import write_sample
+from road_context_ros.core.types import Array
+from road_context_ros.io.bags.writer import bag_writer
+from road_context_ros.io.messages.samples import write_sample
 from road_context_ros.passage.logs import simulate_log
+from road_context_ros.scenery.cabin import render_cabin
 from road_context_ros.scenery.road import Scene, stage_road
 from road_context_ros.scenery.stage import Pose
 

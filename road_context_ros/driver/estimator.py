@@ -1,31 +1,19 @@
 """Cabin frames and speed in, DriverState out."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from road_context_ros.core.camera_estimator import CameraEstimator
-from road_context_ros.core.camera_watch import CameraSettings
-from road_context_ros.core.classifier import Verdict
-from road_context_ros.core.model import Model
-from road_context_ros.core.parameters import parameter
-from road_context_ros.core.picture import Array
+from road_context_ros.camera.estimator import CameraEstimator
+from road_context_ros.core.filters import Smoother
+from road_context_ros.core.predictions import Verdict
 from road_context_ros.core.results import Activity, DriverState
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.samples import Reading, Sample
-from road_context_ros.core.smoothing import Smoother
 from road_context_ros.core.stamps import Stamp
-from road_context_ros.driver.alert import AlertSettings, DistractionAlert
-from road_context_ros.driver.classifier import CabinClassifier
-
-
-@dataclass(frozen=True, kw_only=True)
-class DriverSettings(AlertSettings, CameraSettings):
-    rate: float = parameter(30.0, "Most frames judged a second, in Hz.", limits=(1, 1000))
-    smoothing: float = parameter(
-        0.3, "Time constant that steadies the activity, in seconds.", limits=(0, 10)
-    )
-    right_hand_drive: bool = parameter(False, "The wheel is on the right of the car.")
+from road_context_ros.core.types import Array
+from road_context_ros.driver.alert import DistractionAlert
+from road_context_ros.driver.model import CabinClassifier
+from road_context_ros.driver.settings import DriverSettings
+from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.runtime import Runtime
 
 
 def open_classifier(settings: DriverSettings, runtime: Runtime) -> CabinClassifier:

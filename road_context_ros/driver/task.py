@@ -4,13 +4,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 from road_context_ros.core.results import DriverState
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.streams import CABIN, ODOM
-from road_context_ros.core.task import Evaluation, Json, Task, Training
-from road_context_ros.driver.classifier import LABELS
-from road_context_ros.driver.estimator import DriverEstimator, DriverSettings, open_classifier
-from road_context_ros.driver.rehearsal import rehearse
-from road_context_ros.learning.scoring import judge_manifest, picture_predictor, score_verdicts
+from road_context_ros.core.types import Json
+from road_context_ros.driver.alert_metrics import rehearse
+from road_context_ros.driver.estimator import DriverEstimator, open_classifier
+from road_context_ros.driver.model import LABELS
+from road_context_ros.driver.settings import DriverSettings
+from road_context_ros.evaluation.classification import (
+    judge_manifest,
+    picture_predictor,
+    score_verdicts,
+)
+from road_context_ros.evaluation.request import Evaluation
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.task import Task, Training
 
 METHODS = {
     "convnext": "the default's recipe: ConvNeXt-Atto, self-taught on any unlabelled frames",
@@ -38,7 +45,7 @@ def _evaluate(settings: DriverSettings, runtime: Runtime, request: Evaluation) -
 
 
 def _train(request: Training) -> Json:
-    from road_context_ros.driver.training.train import train
+    from road_context_ros.driver.train.train import train
 
     return train(request)
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import cv2
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import CABIN, FRONT, Stream
+from road_context_ros.core.types import Array
 from road_context_ros.io.recording import Record
 from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
 

@@ -12,7 +12,8 @@ import numpy as np
 from PIL import Image
 
 from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.picture import Array, Picture, Reduced, Size, check_size, spare_halvings
+from road_context_ros.core.image import Picture, Reduced, check_size, spare_halvings
+from road_context_ros.core.types import Array, Size
 
 T = TypeVar("T")
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"}

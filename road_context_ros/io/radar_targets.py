@@ -9,8 +9,8 @@ import numpy as np
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.parameters import Parameters, parameter
-from road_context_ros.core.picture import Array
-from road_context_ros.io.radar_messages import check_count
+from road_context_ros.core.types import Array
+from road_context_ros.io.messages.radar import check_count
 from road_context_ros.io.tables import read_rows
 
 # For each meaning, the names that drivers use, the best first.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.streams import Stream
-from road_context_ros.io.sample_messages import read_sample, write_sample
-from road_context_ros.io.wire import RADAR_PACKAGE, Wire
+from road_context_ros.io.messages.samples import read_sample, write_sample
+from road_context_ros.io.messages.serialization import RADAR_PACKAGE, Wire
 
 
 class Record(NamedTuple):

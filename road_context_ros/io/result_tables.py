@@ -9,7 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from road_context_ros.core.results import Classified, Label, Lane, Result, Vehicle, Vehicles
-from road_context_ros.io.result_messages import result_json
+from road_context_ros.io.messages.results import result_json
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 BOX = ("box_left", "box_top", "box_right", "box_bottom")

@@ -9,8 +9,8 @@ from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import nanoseconds
 from road_context_ros.core.streams import GATE, STREAMS, Stream
 from road_context_ros.io import image_files, tables
-from road_context_ros.io.bag_topics import choose_topics
-from road_context_ros.io.bags import Bag, bag_files
+from road_context_ros.io.bags.reader import Bag, bag_files
+from road_context_ros.io.bags.topics import choose_topics
 from road_context_ros.io.recording import Record, Recording
 from road_context_ros.io.signal_logs import LogOptions, read_gate_signals
 

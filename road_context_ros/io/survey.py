@@ -8,9 +8,9 @@ from tqdm import tqdm
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.streams import FRONT_INFO, PICTURES, POINT_CLOUD
-from road_context_ros.io.bags import Bag
+from road_context_ros.io.bags.reader import Bag
 from road_context_ros.io.cadence import Cadence
-from road_context_ros.io.image_messages import encoding_of, is_depth, read_picture
+from road_context_ros.io.messages.images import encoding_of, is_depth, read_picture
 from road_context_ros.io.recording import Recording
 
 

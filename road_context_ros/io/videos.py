@@ -13,10 +13,11 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.picture import Array, Picture, check_size
+from road_context_ros.core.image import Picture, check_size
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
 from road_context_ros.core.streams import Stream
+from road_context_ros.core.types import Array
 from road_context_ros.io.recording import Record, Recording
 
 log = logging.getLogger(__name__)

@@ -1,43 +1,27 @@
 """Front frames in, Lane out."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import starmap
 
 import numpy as np
 
-from road_context_ros.core.parameters import parameter
-from road_context_ros.core.picture import Array
+from road_context_ros.camera.lane_detection import Edge, LaneFinder, Sight
+from road_context_ros.camera.measuring import MeasuringEstimator
+from road_context_ros.camera.projection import Camera
 from road_context_ros.core.results import Lane, LaneEdge, Point, Side
 from road_context_ros.core.samples import Frame, Reading, Sample
 from road_context_ros.core.stamps import SECOND, Stamp
 from road_context_ros.core.status import Status
-from road_context_ros.lane.course import arc
+from road_context_ros.core.types import Array
 from road_context_ros.lane.following import LaneFollower
-from road_context_ros.vision.camera import Camera
-from road_context_ros.vision.estimator import MeasuringEstimator, MeasuringSettings
-from road_context_ros.vision.sight import Edge, LaneFinder, Sight
+from road_context_ros.lane.geometry import arc
+from road_context_ros.lane.settings import LaneSettings
 
 LEAST_POINTS = 4
 SPEED_LASTS = SECOND
 LOOK_AHEAD_TIME = 0.8
 """Seconds of travel to look ahead, where that is further than `look_ahead`."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class LaneSettings(MeasuringSettings):
-    min_confidence: float = parameter(0.15, "The confidence that an edge needs.", limits=(0, 1))
-    smoothing: float = parameter(
-        0.3, "Time constant that steadies heading and curvature, in seconds.", limits=(0, 10)
-    )
-    wheelbase: float = parameter(2.7, "Metres between the axles.", limits=(0.05, 20))
-    look_ahead: float = parameter(
-        12.0, "Metres to the point of the lane that the steering aims at.", limits=(0.2, 100)
-    )
-    vehicle_width: float = parameter(1.8, "Metres across the wheels.", limits=(0.05, 5))
-    warning_time: float = parameter(
-        0.7, "Seconds before a wheel reaches an edge that the warning starts.", limits=(0, 5)
-    )
 
 
 class LaneEstimator(MeasuringEstimator):

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from road_context_ros.core.picture import Array
+from road_context_ros.camera.pose import USUAL_LANE_WIDTH
+from road_context_ros.core.filters import Average, Trend
 from road_context_ros.core.results import Side
-from road_context_ros.core.smoothing import Average, Trend
 from road_context_ros.core.stamps import SECOND, Stamp, seconds
-from road_context_ros.lane.course import SIGNS, Course
-from road_context_ros.vision.surveyor import USUAL_LANE_WIDTH
+from road_context_ros.core.types import Array
+from road_context_ros.lane.geometry import SIGNS, Course
 
 # Seconds.
 OFFSET_TIME, WIDTH_TIME = 0.3, 2.0

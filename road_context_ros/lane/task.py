@@ -4,23 +4,26 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from road_context_ros.core.chain import HEAD
+from road_context_ros.camera.lane_detection import LaneFinder
+from road_context_ros.camera.lane_detector import LineFinder
+from road_context_ros.camera.quality import picture_fault
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.model import CARD, Model
-from road_context_ros.core.picture_quality import picture_fault
 from road_context_ros.core.results import Lane
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.status import Status
 from road_context_ros.core.streams import FRONT, FRONT_INFO, ODOM
-from road_context_ros.core.task import Evaluation, Json, Task, Training
+from road_context_ros.core.types import Json
+from road_context_ros.datasets.scenes import read_scenes
+from road_context_ros.evaluation.request import Evaluation
+from road_context_ros.inference.backbone_head import HEAD
+from road_context_ros.inference.model_folder import CARD, Model
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.image_files import read_image
-from road_context_ros.io.scenes import read_scenes
-from road_context_ros.lane.estimator import LaneEstimator, LaneSettings
+from road_context_ros.lane.estimator import LaneEstimator
+from road_context_ros.lane.evaluate import find_usable, score_finder
 from road_context_ros.lane.paper import FINDERS
 from road_context_ros.lane.paper.finder import Tuning
-from road_context_ros.lane.scoring import find_usable, score_finder
-from road_context_ros.vision.line_finder import LineFinder
-from road_context_ros.vision.sight import LaneFinder
+from road_context_ros.lane.settings import LaneSettings
+from road_context_ros.task import Task, Training
 
 METHODS = {
     "linear-parabolic": "the paper's lane model, fitted to edges and followed over time",
@@ -64,7 +67,7 @@ def _evaluate(settings: LaneSettings, runtime: Runtime, request: Evaluation) -> 
 
 
 def _train(request: Training) -> Json:
-    trainer = "paper.training" if request.method else "adapting"
+    trainer = "train.paper" if request.method else "train.adapt"
     return dict(import_module(f"road_context_ros.lane.{trainer}").train(request))
 
 

@@ -5,8 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array, Picture
-from road_context_ros.vision.camera import Camera
+from road_context_ros.camera.projection import Camera
+from road_context_ros.core.image import Picture
+from road_context_ros.core.types import Array
 
 FREE_ROAD = "free_road"
 COLUMNS = 160

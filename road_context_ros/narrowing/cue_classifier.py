@@ -6,10 +6,11 @@ from collections import deque
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from road_context_ros.core.classifier import Classifier, Verdict, softmax
-from road_context_ros.core.picture import Array
+from road_context_ros.camera.classifier import Classifier
+from road_context_ros.core.predictions import Verdict, softmax
 from road_context_ros.core.results import Level
 from road_context_ros.core.status import Status
+from road_context_ros.core.types import Array
 
 Features: TypeAlias = Mapping[str, Array]
 """An array for each cue, by name."""

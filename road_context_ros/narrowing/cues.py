@@ -4,11 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from road_context_ros.core.chain import Chain
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
+from road_context_ros.core.types import Array
+from road_context_ros.inference.backbone_head import Chain
+from road_context_ros.inference.model_folder import SURFACE
 from road_context_ros.narrowing import patches
 
-SURFACE = "surface"
 APPEARANCE = "appearance"
 CUES = (APPEARANCE, "layout", "roadside", "corridor", "spectrum")
 BLOCK = 4

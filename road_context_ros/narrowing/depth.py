@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.picture import Array, Picture, Size
-from road_context_ros.core.runtime import Network
+from road_context_ros.core.image import Picture
+from road_context_ros.core.types import Array, Size
+from road_context_ros.inference.runtime import Network
 
 DEPTH = "depth"
 # What MiDaS, Depth Anything and most other depth networks were trained on.

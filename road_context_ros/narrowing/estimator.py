@@ -2,37 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from road_context_ros.core.camera_estimator import CameraEstimator
-from road_context_ros.core.camera_watch import CameraSettings
-from road_context_ros.core.classifier import Verdict
-from road_context_ros.core.model import Model
-from road_context_ros.core.mounting import Mounting
-from road_context_ros.core.parameters import parameter
+from road_context_ros.camera.estimator import CameraEstimator
+from road_context_ros.camera.pose import Surveyor, default_finder
+from road_context_ros.core.filters import Average, Smoother
+from road_context_ros.core.predictions import Verdict
 from road_context_ros.core.results import Level, NarrowingLevel, Result
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.samples import Fix, Frame, Sample
-from road_context_ros.core.smoothing import Average, Smoother
 from road_context_ros.core.stamps import Stamp, seconds
+from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.narrowing.corridor import free_width
 from road_context_ros.narrowing.cue_classifier import CueClassifier, Window, cue_confidences
 from road_context_ros.narrowing.depth import DEPTH
 from road_context_ros.narrowing.fusion import FusedClassifier
 from road_context_ros.narrowing.paper import PaperClassifier
-from road_context_ros.vision.surveyor import Surveyor, default_finder
+from road_context_ros.narrowing.settings import NarrowingSettings
 
 LOYALTY = 1.5
-
-
-@dataclass(frozen=True, kw_only=True)
-class NarrowingSettings(CameraSettings, Mounting):
-    smoothing: float = parameter(
-        1.5, "Time constant that steadies the level and the width, in seconds.", limits=(0, 60)
-    )
-    fix_age: float = parameter(
-        2.0, "Most seconds between a frame and the position given with it.", limits=(0, 600)
-    )
 
 
 def open_classifier(settings: NarrowingSettings, runtime: Runtime) -> CueClassifier:

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from road_context_ros.core.chain import Chain
-from road_context_ros.core.classifier import softmax
 from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.model import CARD, Model
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
+from road_context_ros.core.predictions import softmax
 from road_context_ros.core.results import Level
-from road_context_ros.core.runtime import Runtime
+from road_context_ros.core.types import Array
+from road_context_ros.inference.backbone_head import Chain
+from road_context_ros.inference.model_folder import CARD, SURFACE, Model
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.narrowing.corridor import FREE_ROAD
 from road_context_ros.narrowing.cue_classifier import OPINIONS, CueClassifier, Features, Window
-from road_context_ros.narrowing.cues import CUES, SURFACE, look
+from road_context_ros.narrowing.cues import CUES, look
 
 MOST_STRANGENESS = 0.5
 """One less the cosine between a cue's vector and the nearest that it knows. Noise is beyond."""

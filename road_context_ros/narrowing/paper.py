@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from road_context_ros.core.chain import HEAD
+from road_context_ros.camera.detector import CellDetector, Detector
 from road_context_ros.core.errors import blaming
-from road_context_ros.core.model import CARD, Model
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Level
-from road_context_ros.core.runtime import Runtime
+from road_context_ros.core.types import Array
+from road_context_ros.inference.backbone_head import HEAD
+from road_context_ros.inference.model_folder import CARD, Model
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.narrowing import patches, traffic
 from road_context_ros.narrowing.cue_classifier import OPINIONS, CueClassifier, Features, Window
 from road_context_ros.narrowing.depth import DEPTH, DepthFinder, boundary_slopes
-from road_context_ros.vision.detector import CellDetector, Detector
 
 CUES = ("colour", "spectrum", "traffic_lights", "vehicles", "snow_boundary")
 MOVING = ("traffic_lights", "vehicles")

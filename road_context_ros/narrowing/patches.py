@@ -6,7 +6,8 @@ from itertools import product
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
+from road_context_ros.core.types import Array
 
 ROWS, COLUMNS, SIDE = 2, 3, 64
 HUES, SATURATIONS = 12, 8

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from road_context_ros.core.picture import Array
-from road_context_ros.core.task import Json
+from road_context_ros.core.types import Array, Json
 from road_context_ros.narrowing.cue_classifier import Features
 
 Failure = Callable[[Array, np.random.Generator], Array]

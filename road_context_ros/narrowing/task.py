@@ -5,13 +5,11 @@ from importlib import import_module
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import NarrowingLevel
 from road_context_ros.core.streams import FRONT, FRONT_INFO, GPS
-from road_context_ros.core.task import Json, Task, Training
-from road_context_ros.narrowing.estimator import (
-    NarrowingEstimator,
-    NarrowingSettings,
-    open_classifier,
-)
-from road_context_ros.narrowing.scoring import evaluate, predictor
+from road_context_ros.core.types import Json
+from road_context_ros.narrowing.estimator import NarrowingEstimator, open_classifier
+from road_context_ros.narrowing.evaluate import evaluate, predictor
+from road_context_ros.narrowing.settings import NarrowingSettings
+from road_context_ros.task import Task, Training
 
 METHODS = {
     "cues": "the default's recipe: a new head for each cue, on the shared backbone",
@@ -22,14 +20,14 @@ METHODS = {
     "late-elm": "its comparison 4: no CCA, and an ELM in place of the SVM",
     "depth": "a depth network for those five, from unlabelled recordings",
 }
-TRAINERS = {None: "adapting", "cues": "default", "depth": "depth"}
+TRAINERS = {None: "adapt", "cues": "default", "depth": "depth"}
 
 
 def _train(request: Training) -> Json:
     if request.depth and request.method in TRAINERS:
         raise InputError("only the paper's methods use --depth; name one with --method")
     name = TRAINERS.get(request.method, "paper")
-    return dict(import_module(f"road_context_ros.narrowing.training.{name}").train(request))
+    return dict(import_module(f"road_context_ros.narrowing.train.{name}").train(request))
 
 
 TASK = Task(

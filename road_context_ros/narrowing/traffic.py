@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from road_context_ros.core.picture import Array, Size
 from road_context_ros.core.results import ObjectClass
+from road_context_ros.core.types import Array, Size
 
 AHEAD = 0.1
 """A car whose centre is this near the middle, in picture widths, is taken to precede us."""

@@ -14,8 +14,8 @@ from rclpy.subscription import Subscription
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE, Stream
-from road_context_ros.io.sample_messages import read_sample
-from road_context_ros.io.wire import Wire, prepare
+from road_context_ros.io.messages.samples import read_sample
+from road_context_ros.io.messages.serialization import Wire, prepare
 from road_context_ros.nodes.topics import QUEUE_POLICIES, message_class
 
 MATCH_PUBLISHERS = "system_default"

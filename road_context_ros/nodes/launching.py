@@ -8,11 +8,11 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from road_context_ros.catalogue import nodes_for
 from road_context_ros.core.streams import FRONT, FRONT_INFO, Stream, camera_info_beside
 from road_context_ros.nodes.dds import large_image_environment
 from road_context_ros.nodes.installed import PACKAGE, anchor_arguments, rviz_arguments, shared_file
 from road_context_ros.nodes.options import TRANSPORTS
+from road_context_ros.registry import nodes_for
 
 
 def switch(name: str, default: bool, description: str) -> Any:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.thrift import keep_blas_to_one_thread, reuse_frame_memory
+from road_context_ros.core.process_tuning import keep_blas_to_one_thread, reuse_frame_memory
 
 
 def main(executable: str) -> int:

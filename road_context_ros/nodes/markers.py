@@ -10,8 +10,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from road_context_ros.core.results import Lane, Level, NarrowingLevel, Road, RoadType, Vehicles
 from road_context_ros.core.samples import Signal
-from road_context_ros.drawing.birds_eye import FOOTPRINTS, standing
-from road_context_ros.drawing.captions import (
+from road_context_ros.io.radar_targets import Targets
+from road_context_ros.viz.birds_eye import FOOTPRINTS, standing
+from road_context_ros.viz.captions import (
     BLUE,
     GREY,
     LEVELS,
@@ -22,11 +23,10 @@ from road_context_ros.drawing.captions import (
     metres,
     name_of,
 )
-from road_context_ros.drawing.dashboard import Dashboard
-from road_context_ros.drawing.hazards import leader
-from road_context_ros.drawing.road_view import LEAST_SPEED, colour_of, edges_of, lane_colour
-from road_context_ros.drawing.trail import Trail
-from road_context_ros.io.radar_targets import Targets
+from road_context_ros.viz.dashboard import Dashboard
+from road_context_ros.viz.hazards import leader
+from road_context_ros.viz.road_view import LEAST_SPEED, colour_of, edges_of, lane_colour
+from road_context_ros.viz.trail import Trail
 
 ASPHALT, WHITE = (124, 130, 144), (240, 244, 250)
 LENGTH, MIDDLE = 36.0, 11.0

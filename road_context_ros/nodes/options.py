@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from road_context_ros.catalogue import FRONT_TASKS
 from road_context_ros.core.parameters import Parameters, parameter
 from road_context_ros.playlist import Playlist
+from road_context_ros.registry import FRONT_TASKS
 
 TRANSPORTS = ("auto", "raw", "compressed")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rclpy.node import Node
 
-from road_context_ros.io.wire import Wire
+from road_context_ros.io.messages.serialization import Wire
 from road_context_ros.nodes.context import ros_running
 from road_context_ros.nodes.topics import advertise
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import rclpy
 
-from road_context_ros.core.thrift import reuse_frame_memory
-from road_context_ros.io.wire import peek_stamp
+from road_context_ros.core.process_tuning import reuse_frame_memory
+from road_context_ros.io.messages.serialization import peek_stamp
 from road_context_ros.nodes.context import ros_running
 from road_context_ros.nodes.topics import message_class
 

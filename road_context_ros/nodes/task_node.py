@@ -6,21 +6,14 @@ from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
 
-from road_context_ros.catalogue import (
-    FRONT_TASKS,
-    Configuration,
-    declarations,
-    find_task,
-    streams_of,
-)
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import DriverState, Result
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import IMAGE, Stream
-from road_context_ros.io.image_messages import image_message
-from road_context_ros.io.result_messages import type_name, write_result
-from road_context_ros.io.wire import Wire, header_message
+from road_context_ros.io.messages.images import image_message
+from road_context_ros.io.messages.results import type_name, write_result
+from road_context_ros.io.messages.serialization import Wire, header_message
 from road_context_ros.nodes.diagnostics import Health, InputWatch
 from road_context_ros.nodes.inputs import Input
 from road_context_ros.nodes.managed_node import ManagedNode
@@ -28,6 +21,13 @@ from road_context_ros.nodes.options import FrontCameraOptions, NodeOptions
 from road_context_ros.nodes.ros_parameters import declare
 from road_context_ros.nodes.topics import ACTIVATION_TOPIC, advertise, result_qos
 from road_context_ros.pipeline import Pipeline
+from road_context_ros.registry import (
+    FRONT_TASKS,
+    Configuration,
+    declarations,
+    find_task,
+    streams_of,
+)
 
 # An input that is flowing needs its publishers looked up only as often as it is reported on.
 QUIET_AFTER = 0.2

@@ -9,8 +9,8 @@ from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from road_context_ros.core.results import Passage, Result
-from road_context_ros.io.result_messages import read_result, type_name
-from road_context_ros.io.wire import prepare
+from road_context_ros.io.messages.results import read_result, type_name
+from road_context_ros.io.messages.serialization import prepare
 
 ACTIVATION_TOPIC = "road_context/cabin/activation"
 PASSAGES_KEPT = 1000

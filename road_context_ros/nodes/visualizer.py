@@ -4,17 +4,14 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from road_context_ros.catalogue import TASKS, find_task
-from road_context_ros.core.mounting import Mounting
-from road_context_ros.core.picture import Picture
+from road_context_ros.camera.extrinsics import Mounting
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Lane, Result, Vehicles
 from road_context_ros.core.samples import Frame, Sample, Scan
 from road_context_ros.core.streams import CABIN, FRONT, GATE, IMAGE, PICTURES, RADAR, Stream
-from road_context_ros.drawing.dashboard import Dashboard, fitted
-from road_context_ros.drawing.pairing import Pairing
-from road_context_ros.io.image_messages import image_message
+from road_context_ros.io.messages.images import image_message
+from road_context_ros.io.messages.serialization import Wire, header_message
 from road_context_ros.io.radar_targets import RadarOptions, Targets, read_targets
-from road_context_ros.io.wire import Wire, header_message
 from road_context_ros.nodes.diagnostics import Health, InputWatch
 from road_context_ros.nodes.inputs import Input
 from road_context_ros.nodes.managed_node import ManagedNode
@@ -22,6 +19,9 @@ from road_context_ros.nodes.markers import scene
 from road_context_ros.nodes.options import VisualizerOptions
 from road_context_ros.nodes.ros_parameters import declare, declare_part
 from road_context_ros.nodes.topics import ACTIVATION_TOPIC, advertise, follow_results
+from road_context_ros.registry import TASKS, find_task
+from road_context_ros.viz.dashboard import Dashboard, fitted
+from road_context_ros.viz.synchronizer import Pairing
 
 ACTIVATION = Stream("activation", ACTIVATION_TOPIC, PICTURES)
 TARGETS_LAST = 1.0

@@ -6,9 +6,10 @@ from math import exp
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array, Picture, resize
+from road_context_ros.core.image import Picture, resize
+from road_context_ros.core.signal_frames import LONGEST_STAND
 from road_context_ros.core.stamps import SECOND, Stamp, seconds
-from road_context_ros.passage.lane import LONGEST_STAND
+from road_context_ros.core.types import Array
 
 PATCH = (24, 24)
 CONTRAST = 0.22

@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from road_context_ros.core.picture import Array
 from road_context_ros.core.samples import GATE_SENSORS
-from road_context_ros.passage.lane import COUPLER, SETTLED_FRAMES, States
+from road_context_ros.core.signal_frames import COUPLER, SETTLED_FRAMES, States
+from road_context_ros.core.types import Array
 from road_context_ros.passage.model import PassageModel
 
 

@@ -9,11 +9,7 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.estimator import Estimator
 from road_context_ros.core.results import Passage
 from road_context_ros.core.samples import GATE_SENSORS, Frame, GateSignals, Reading, Sample
-from road_context_ros.core.stamps import Stamp
-from road_context_ros.passage.camera import CameraSensors
-from road_context_ros.passage.detector import Detection
-from road_context_ros.passage.inductance import InductanceSwitch
-from road_context_ros.passage.lane import (
+from road_context_ros.core.signal_frames import (
     CLEAR,
     CORRELATION,
     FRAME_RATE,
@@ -23,6 +19,10 @@ from road_context_ros.passage.lane import (
     frame_at,
     time_of,
 )
+from road_context_ros.core.stamps import Stamp
+from road_context_ros.passage.camera import CameraSensors
+from road_context_ros.passage.detector import Detection
+from road_context_ros.passage.inductance import InductanceSwitch
 from road_context_ros.passage.model import PassageModel
 from road_context_ros.passage.settings import PassageSettings
 from road_context_ros.passage.timeline import Timeline

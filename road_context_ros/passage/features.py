@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from road_context_ros.core.samples import GATE_SENSORS
-from road_context_ros.passage.lane import States
+from road_context_ros.core.signal_frames import States
 
 LEVELS = np.array([0, -1, 1], dtype=np.float32)
 """For absent, clear and occupied."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from road_context_ros.core.samples import GATE_SENSORS
-from road_context_ros.passage.lane import ABSENT, CLEAR, COUPLER, FRAME_RATE, OCCUPIED
+from road_context_ros.core.signal_frames import ABSENT, CLEAR, COUPLER, FRAME_RATE, OCCUPIED
 
 STRIKES = 8
 FORGIVEN = 2

@@ -3,8 +3,8 @@
 import math
 
 from road_context_ros.core.errors import InputError
+from road_context_ros.core.signal_frames import LONGEST_STAND
 from road_context_ros.core.stamps import Stamp, seconds
-from road_context_ros.passage.lane import LONGEST_STAND
 from road_context_ros.passage.settings import PassageSettings
 
 DRIFT_SECONDS = 5.0

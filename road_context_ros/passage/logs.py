@@ -12,13 +12,13 @@ from tqdm import tqdm
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import GATE_SENSORS, GateSignals, Signal
+from road_context_ros.core.signal_frames import SETTLED_FRAMES, Lane, frame_at, time_of
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import GATE
-from road_context_ros.io.manifests import read_manifest
+from road_context_ros.datasets.manifests import read_manifest
 from road_context_ros.io.signal_logs import LogOptions, LogRow, read_signal_log
 from road_context_ros.passage.intervals import Intervals, find_intervals
-from road_context_ros.passage.lane import SETTLED_FRAMES, Lane, frame_at, time_of
-from road_context_ros.passage.simulator import Site, simulate_lane
+from road_context_ros.scenery.toll_lane import Site, simulate_lane
 
 TAIL_FRAMES = 25
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from road_context_ros.core.errors import blaming
-from road_context_ros.core.model import Model
-from road_context_ros.core.picture import Array
-from road_context_ros.core.runtime import Network, Runtime
+from road_context_ros.core.signal_frames import States
+from road_context_ros.core.types import Array
+from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.runtime import Network, Runtime
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.intervals import Intervals, close_gaps, drop_blips, find_intervals
-from road_context_ros.passage.lane import States
 
 NETWORK = "detector"
 

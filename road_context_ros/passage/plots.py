@@ -6,13 +6,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import blaming
-from road_context_ros.core.picture import Array
 from road_context_ros.core.samples import GATE_SENSORS
-from road_context_ros.core.staging import staged
+from road_context_ros.core.signal_frames import OCCUPIED
 from road_context_ros.core.stamps import SECOND, seconds
+from road_context_ros.core.types import Array
 from road_context_ros.passage.intervals import Intervals, find_intervals
-from road_context_ros.passage.lane import OCCUPIED
 from road_context_ros.passage.logs import LabelledLog
 from road_context_ros.passage.quality import match_passages
 

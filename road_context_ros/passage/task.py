@@ -6,15 +6,16 @@ from pathlib import Path
 
 from road_context_ros.core import streams
 from road_context_ros.core.results import Passage
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.stamps import SECOND, seconds
-from road_context_ros.core.task import Json, Task, Training
+from road_context_ros.core.types import Json
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.signal_logs import read_gate_signals
 from road_context_ros.passage.estimator import PassageEstimator, find_passages
-from road_context_ros.passage.evaluation import evaluate
+from road_context_ros.passage.evaluate import evaluate
 from road_context_ros.passage.methods import METHODS
 from road_context_ros.passage.model import PassageModel
 from road_context_ros.passage.settings import PassageSettings
+from road_context_ros.task import Task, Training
 
 EARLIEST_DATE = 10**8 * SECOND
 """A log that starts later is timed by the calendar, and its frames count from its first row."""
@@ -46,7 +47,7 @@ def _predictor(settings: PassageSettings, runtime: Runtime) -> Callable[[Path], 
 
 
 def _train(request: Training) -> Json:
-    from road_context_ros.passage.training.train import train
+    from road_context_ros.passage.train.train import train
 
     return train(request)
 

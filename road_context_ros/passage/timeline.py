@@ -6,9 +6,9 @@ from copy import deepcopy
 from math import ceil
 
 from road_context_ros.core.samples import GATE_SENSORS
+from road_context_ros.core.signal_frames import ABSENT, COUPLER, FRAME_RATE
 from road_context_ros.passage.detector import Detection, Detector
 from road_context_ros.passage.health import SensorHealth
-from road_context_ros.passage.lane import ABSENT, COUPLER, FRAME_RATE
 from road_context_ros.passage.model import PassageModel
 from road_context_ros.passage.settings import PassageSettings
 

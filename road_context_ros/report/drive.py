@@ -8,20 +8,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from road_context_ros.catalogue import find_task
-from road_context_ros.core.picture import Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Classified, Lane, Passage, Result, Vehicles
 from road_context_ros.core.samples import Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.status import Status
 from road_context_ros.core.streams import CABIN, FRONT, Stream
-from road_context_ros.drawing.captions import TITLES, Caption, caption
-from road_context_ros.drawing.dashboard import Dashboard
-from road_context_ros.drawing.news import News
 from road_context_ros.io.cadence import Cadence
+from road_context_ros.registry import find_task
 from road_context_ros.report.key_frames import KeyFrames
 from road_context_ros.report.page import THUMBNAIL_SIDE, write_page
 from road_context_ros.report.timeline import State, Timeline, headline, state_of
+from road_context_ros.viz.captions import TITLES, Caption, caption
+from road_context_ros.viz.dashboard import Dashboard
+from road_context_ros.viz.events import News
 
 MOST_EVENTS = 500
 MOST_TICKS = 10

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from road_context_ros.core.marking import Marked, Outcome, Ranking
-from road_context_ros.core.metrics import calibration_bins
-from road_context_ros.core.model import SHIPPED, Model
 from road_context_ros.core.status import Status
-from road_context_ros.core.task import Json, Judged
-from road_context_ros.drawing.captions import TITLES
+from road_context_ros.core.types import Json
+from road_context_ros.evaluation.detection import Marked, Outcome, Ranking
+from road_context_ros.evaluation.metrics import calibration_bins
+from road_context_ros.evaluation.request import Judged
+from road_context_ros.inference.model_folder import SHIPPED, Model
 from road_context_ros.report.marked_frames import COLOURS, draw_marks, faults, worst_frames
 from road_context_ros.report.page import inline, thumbnail, write_page
+from road_context_ros.viz.captions import TITLES
 
 MOST_MISTAKES = 24
 MOST_FRAMES, FRAME_SIDE = 12, 720

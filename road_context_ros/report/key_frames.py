@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.picture import Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.report.page import thumbnail
 from road_context_ros.report.timeline import State
 

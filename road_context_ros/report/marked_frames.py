@@ -7,10 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import blaming
-from road_context_ros.core.marking import Marked, Outcome
-from road_context_ros.core.picture import Array, resize
-from road_context_ros.core.staging import staged
+from road_context_ros.core.image import resize
+from road_context_ros.core.types import Array
+from road_context_ros.evaluation.detection import Marked, Outcome
 from road_context_ros.io.camera_frames import to_jpeg
 
 # RGB. Orange and blue stay apart for eyes that confuse red and green.

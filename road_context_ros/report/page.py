@@ -6,7 +6,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from road_context_ros import __version__
-from road_context_ros.core.picture import Array, Picture, resize
+from road_context_ros.core.image import Picture, resize
+from road_context_ros.core.types import Array
 from road_context_ros.io.camera_frames import to_jpeg
 
 THUMBNAIL_SIDE = 420

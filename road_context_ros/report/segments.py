@@ -10,10 +10,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from road_context_ros.core.earth import to_space
-from road_context_ros.core.picture import Array
+from road_context_ros.core.geodesy import to_space
 from road_context_ros.core.results import Level
-from road_context_ros.io.tracks import Track
+from road_context_ros.core.types import Array
+from road_context_ros.report.routes import Track
 
 Place: TypeAlias = Sequence[float]
 

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from road_context_ros.core.earth import east_north, to_degrees
-from road_context_ros.core.picture import Array
-from road_context_ros.core.task import Json
-from road_context_ros.drawing.captions import LEVELS
+from road_context_ros.core.geodesy import east_north, to_degrees
+from road_context_ros.core.types import Array, Json
 from road_context_ros.report.page import write_page
 from road_context_ros.report.segments import Segment, Visit, clear_first
+from road_context_ros.viz.captions import LEVELS
 
 WIDTH, MOST_HEIGHT, MARGIN = 1100, 640, 44
 LEAST_SPAN = 200.0

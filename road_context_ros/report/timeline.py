@@ -17,7 +17,8 @@ from road_context_ros.core.results import (
     Vehicles,
 )
 from road_context_ros.core.stamps import seconds
-from road_context_ros.drawing.captions import (
+from road_context_ros.report.charts import Chart
+from road_context_ros.viz.captions import (
     ALERT_COLOURS,
     BLUE,
     GREEN,
@@ -28,8 +29,7 @@ from road_context_ros.drawing.captions import (
     Colour,
     caption,
 )
-from road_context_ros.drawing.hazards import leader
-from road_context_ros.report.charts import Chart
+from road_context_ros.viz.hazards import leader
 
 MOST_POINTS = 600
 MOST_MARKS = 500

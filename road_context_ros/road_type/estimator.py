@@ -1,37 +1,26 @@
 """Front frames and radar scans in, RoadType out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from road_context_ros.core.camera_watch import CameraSettings, ClassifierWatch, Pace
-from road_context_ros.core.classifier import Verdict
+from road_context_ros.camera.monitor import ClassifierWatch, Pace
 from road_context_ros.core.estimator import Estimator
-from road_context_ros.core.model import Model
-from road_context_ros.core.parameters import parameter
+from road_context_ros.core.filters import Smoother
+from road_context_ros.core.predictions import Verdict
 from road_context_ros.core.results import Road, RoadType
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.samples import Frame, Sample, Scan
-from road_context_ros.core.smoothing import Smoother
 from road_context_ros.core.stamps import SECOND, Stamp, seconds
-from road_context_ros.io.radar_targets import RadarOptions, Targets, read_targets
-from road_context_ros.road_type.advice import AdviceSettings, SpeedAdvice
-from road_context_ros.road_type.judges import NO_CAMERA, RADAR, Judges
+from road_context_ros.inference.model_folder import RADAR, Model
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.io.radar_targets import Targets, read_targets
+from road_context_ros.road_type.advice import SpeedAdvice
+from road_context_ros.road_type.model import NO_CAMERA, Judges
+from road_context_ros.road_type.settings import RoadTypeSettings
 
 LOYALTY = 2.0
 OTHER_CLOCK = SECOND // 2
 """A scan stamped further than this from the camera's time is answered on the camera's clock."""
 TRUSTED_RADAR = 0.5
 """The weight from which radar alone may raise the advised speed."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class RoadTypeSettings(RadarOptions, AdviceSettings, CameraSettings):
-    smoothing: float = parameter(
-        1.5, "Time constant that steadies the road type, in seconds.", limits=(0, 60)
-    )
-    radar_age: float = parameter(
-        0.3, "Most seconds between a frame and the scan fused with it.", limits=(0, 10)
-    )
 
 
 def open_judges(settings: RoadTypeSettings, runtime: Runtime) -> Judges:

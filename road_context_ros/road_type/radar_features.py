@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from road_context_ros.core.picture import Array
+from road_context_ros.core.types import Array
 from road_context_ros.io.radar_targets import Targets
 
 SLOTS = 128

@@ -6,16 +6,19 @@ from pathlib import Path
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Road, RoadType
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.streams import FRONT, RADAR
-from road_context_ros.core.task import Evaluation, Json, Task, Training
+from road_context_ros.core.types import Json
+from road_context_ros.datasets.manifests import read_manifest
+from road_context_ros.evaluation.classification import score_verdicts, show_verdicts, verdict_json
+from road_context_ros.evaluation.request import Evaluation
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.image_files import read_image
-from road_context_ros.io.manifests import read_manifest
 from road_context_ros.io.radar_targets import read_target_list
 from road_context_ros.io.tables import SUFFIXES
-from road_context_ros.learning.scoring import score_verdicts, show_verdicts, verdict_json
-from road_context_ros.road_type.estimator import RoadTypeEstimator, RoadTypeSettings, open_judges
-from road_context_ros.road_type.scoring import judge_all, judge_once, score_each_sensor
+from road_context_ros.road_type.estimator import RoadTypeEstimator, open_judges
+from road_context_ros.road_type.evaluate import judge_all, judge_once, score_each_sensor
+from road_context_ros.road_type.settings import RoadTypeSettings
+from road_context_ros.task import Task, Training
 
 METHODS = {
     "radar": "the default's radar network, beside the default's camera",
@@ -26,7 +29,7 @@ METHODS = {
     "svm-radar": "the paper's cubic SVM on the slots",
     "svm-combined": "the paper's SVM on both",
 }
-TRAINERS = {None: "training", "radar": "training"}
+TRAINERS = {None: "adapt", "radar": "adapt"}
 
 
 def _predictor(settings: RoadTypeSettings, runtime: Runtime) -> Callable[[Path], Json]:
@@ -56,7 +59,9 @@ def _evaluate(settings: RoadTypeSettings, runtime: Runtime, request: Evaluation)
 
 
 def _train(request: Training) -> Json:
-    trainer = import_module(f"road_context_ros.road_type.{TRAINERS.get(request.method, 'paper')}")
+    trainer = import_module(
+        f"road_context_ros.road_type.train.{TRAINERS.get(request.method, 'paper')}"
+    )
     return dict(trainer.train(request))
 
 

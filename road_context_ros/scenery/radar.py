@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from road_context_ros.core.picture import Array
 from road_context_ros.core.results import Road
+from road_context_ros.core.types import Array
 
 Random = np.random.Generator
 SPEEDS = {Road.HIGHWAY: (29, 5), Road.MAJOR: (19, 4.5), Road.CITY: (8, 4.5)}

@@ -8,8 +8,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array, Size
 from road_context_ros.core.results import Level, Road
+from road_context_ros.core.types import Array, Size
 from road_context_ros.scenery import props
 from road_context_ros.scenery.stage import FAR, NEAR, Pose, Stage
 

@@ -6,8 +6,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array
 from road_context_ros.core.results import Level
+from road_context_ros.core.types import Array
 from road_context_ros.scenery.stage import Pose
 
 # Metres. Two cars pass each other at level 2, and cannot at level 3.

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Level
+from road_context_ros.core.types import Array
 from road_context_ros.scenery.snow import Snowed, Winter, add_snow
 from road_context_ros.scenery.stage import Pose
 

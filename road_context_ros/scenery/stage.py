@@ -7,7 +7,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array, Size
+from road_context_ros.core.types import Array, Size
 
 Colour: TypeAlias = Sequence[float]
 Point: TypeAlias = tuple[float, float, float]

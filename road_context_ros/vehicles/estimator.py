@@ -1,33 +1,26 @@
 """Front frames in, Vehicles out."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from road_context_ros.core.parameters import parameter
-from road_context_ros.core.picture import Array
+from road_context_ros.camera.detector import Detector
+from road_context_ros.camera.lane_detection import LaneFinder, Sight
+from road_context_ros.camera.measuring import MeasuringEstimator
+from road_context_ros.camera.projection import Camera
 from road_context_ros.core.results import Point, Vehicle, Vehicles
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.status import Status
+from road_context_ros.core.types import Array
 from road_context_ros.vehicles.ranging import USUAL_HEIGHTS, View
+from road_context_ros.vehicles.settings import VehiclesSettings
 from road_context_ros.vehicles.tracking import Track, Tracker
-from road_context_ros.vision.camera import Camera
-from road_context_ros.vision.detector import Detector
-from road_context_ros.vision.estimator import MeasuringEstimator, MeasuringSettings
-from road_context_ros.vision.sight import LaneFinder, Sight
 
 FOLLOWING_SHARE = 0.5
 """A track carries on through boxes of this share of the score that starts one."""
 BORDER = 0.005
 """A box this near to the picture's edge, as a share of its size, is cut by it."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class VehiclesSettings(MeasuringSettings):
-    min_score: float = parameter(0.4, "The score that starts a track.", limits=(0.05, 1))
-    memory: float = parameter(1.0, "Seconds that a hidden object keeps its id.", limits=(0, 10))
 
 
 class VehiclesEstimator(MeasuringEstimator):

@@ -8,8 +8,8 @@ the distance and the time to collision.
 import math
 from typing import NamedTuple
 
+from road_context_ros.core.filters import Average, Trend
 from road_context_ros.core.results import ObjectClass
-from road_context_ros.core.smoothing import Average, Trend
 from road_context_ros.core.stamps import Stamp
 
 # Metres, and the share by which one of the class commonly differs.

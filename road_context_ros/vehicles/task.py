@@ -4,20 +4,23 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
+from road_context_ros.camera.detector import CellDetector, Detector
+from road_context_ros.camera.pose import default_finder
+from road_context_ros.camera.quality import picture_fault
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.model import CARD, Model
-from road_context_ros.core.picture_quality import picture_fault
 from road_context_ros.core.results import ObjectClass, Vehicles
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.streams import FRONT, FRONT_INFO
-from road_context_ros.core.task import Evaluation, Json, Task, Training
+from road_context_ros.core.types import Json
+from road_context_ros.datasets.scenes import read_scenes
+from road_context_ros.evaluation.request import Evaluation
+from road_context_ros.inference.model_folder import CARD, Model
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.image_files import read_image
-from road_context_ros.io.scenes import read_scenes
-from road_context_ros.vehicles.estimator import VehiclesEstimator, VehiclesSettings
+from road_context_ros.task import Task, Training
+from road_context_ros.vehicles.estimator import VehiclesEstimator
+from road_context_ros.vehicles.evaluate import detect_usable, score_detector
 from road_context_ros.vehicles.paper import windows
-from road_context_ros.vehicles.scoring import detect_usable, score_detector
-from road_context_ros.vision.detector import CellDetector, Detector
-from road_context_ros.vision.surveyor import default_finder
+from road_context_ros.vehicles.settings import VehiclesSettings
 
 METHODS = {
     "hog-svm": "the paper's HOG of YCbCr, PCA and SVM, in sliding windows",
@@ -60,7 +63,7 @@ def _evaluate(settings: VehiclesSettings, runtime: Runtime, request: Evaluation)
 
 
 def _train(request: Training) -> Json:
-    trainer = "paper.training" if request.method else "adapting"
+    trainer = "train.paper" if request.method else "train.adapt"
     return dict(import_module(f"road_context_ros.vehicles.{trainer}").train(request))
 
 

@@ -5,11 +5,12 @@ from itertools import count
 
 import numpy as np
 
-from road_context_ros.core.picture import Array
+from road_context_ros.camera.boxes import overlaps
+from road_context_ros.camera.detector import FAMILY_OF
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.stamps import Stamp, seconds
+from road_context_ros.core.types import Array
 from road_context_ros.vehicles.ranging import Range
-from road_context_ros.vision.detector import FAMILY_OF, overlaps
 
 LEAST_OVERLAP = 0.2
 # Boxes are compared this much larger, so that small and quick ones still overlap.

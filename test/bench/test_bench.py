@@ -11,8 +11,8 @@ from road_context_ros.bench.feeds import camera_feed
 from road_context_ros.bench.figures import Comparison
 from road_context_ros.bench.tables import tables
 from road_context_ros.core.streams import FRONT
-from road_context_ros.io.sample_messages import read_sample
-from road_context_ros.io.wire import peek_stamp
+from road_context_ros.io.messages.samples import read_sample
+from road_context_ros.io.messages.serialization import peek_stamp
 
 BRIEFLY = ("--repeats", "1", "--seconds", "0.2", "--sizes", "480p")
 

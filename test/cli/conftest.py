@@ -3,12 +3,12 @@ from html.parser import HTMLParser
 
 import pytest
 
-from road_context_ros.core.picture import Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.samples import Calibration, Frame
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import FRONT
-from road_context_ros.io.bag_writer import bag_writer
-from road_context_ros.io.sample_messages import write_sample
+from road_context_ros.io.bags.writer import bag_writer
+from road_context_ros.io.messages.samples import write_sample
 
 START = 1_700_000_000 * SECOND
 

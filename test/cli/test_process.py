@@ -7,12 +7,12 @@ import cv2
 import pytest
 from rosbags.highlevel import AnyReader
 
-from road_context_ros.catalogue import FRONT_TASKS
 from road_context_ros.core.results import Side
 from road_context_ros.core.streams import CABIN, FRONT
 from road_context_ros.demo.simulated import CAMERA_HEIGHT, calibration
-from road_context_ros.driver.simulation import render_cabin
 from road_context_ros.io.videos import open_video
+from road_context_ros.registry import FRONT_TASKS
+from road_context_ros.scenery.cabin import render_cabin
 
 
 def story(lines, task, key):

@@ -6,16 +6,16 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.core.metrics import calibration_bins
-from road_context_ros.core.picture import Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Lane, Level, Road, Side, Vehicles
-from road_context_ros.driver.simulation import render_cabin
+from road_context_ros.evaluation.metrics import calibration_bins
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
 from road_context_ros.passage.logs import simulate_log
 from road_context_ros.report.charts import MOST_BINS, Chart
 from road_context_ros.report.drive import drive_report
 from road_context_ros.report.key_frames import MOST_KEPT, KeyFrames
 from road_context_ros.report.timeline import MOST_POINTS, State, Track
+from road_context_ros.scenery.cabin import render_cabin
 
 MARKUP = '<marquee>&amp;"><img src=x onerror=y>'
 FRONT, CABIN = "camera/front/image_raw/compressed", "camera/cabin/image_raw/compressed"

@@ -3,14 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from road_context_ros.cli.selection import Candidate, Selection, doubt_among, look_of
-from road_context_ros.core.picture import Picture
+from road_context_ros.camera.boxes import overlaps
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import ObjectClass, Road
-from road_context_ros.driver.simulation import render_cabin
-from road_context_ros.io.manifests import read_manifest
-from road_context_ros.io.scenes import read_scenes
+from road_context_ros.datasets.manifests import read_manifest
+from road_context_ros.datasets.scenes import read_scenes
+from road_context_ros.datasets.selection import Candidate, Selection, doubt_among, look_of
+from road_context_ros.scenery.cabin import render_cabin
 from road_context_ros.scenery.road import Scene, stage_road
-from road_context_ros.vision.detector import overlaps
 
 TOPIC = "camera/compressed"
 

@@ -6,7 +6,7 @@ import pytest
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Activity, Road
-from road_context_ros.io.manifests import read_manifest
+from road_context_ros.datasets.manifests import read_manifest
 
 FRONT, CABIN = "camera/front/image_raw", "camera/cabin/image_raw"
 ROADS = Road.texts()

@@ -1,7 +1,7 @@
 import cv2
 import pytest
 
-from road_context_ros.driver.simulation import render_cabin
+from road_context_ros.scenery.cabin import render_cabin
 
 
 @pytest.fixture

@@ -9,18 +9,19 @@ import numpy as np
 import pytest
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.picture import Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Activity, Alert
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.samples import Frame, Reading
 from road_context_ros.core.stamps import nanoseconds
 from road_context_ros.core.status import Status
 from road_context_ros.core.streams import CABIN, ODOM
-from road_context_ros.core.task import Evaluation
-from road_context_ros.driver.estimator import DriverEstimator, DriverSettings
-from road_context_ros.driver.simulation import POSES, render_cabin
+from road_context_ros.datasets.manifests import read_manifest
+from road_context_ros.driver.estimator import DriverEstimator
+from road_context_ros.driver.settings import DriverSettings
 from road_context_ros.driver.task import TASK
-from road_context_ros.io.manifests import read_manifest
+from road_context_ros.evaluation.request import Evaluation
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.scenery.cabin import POSES, render_cabin
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 RATE = 4
@@ -99,7 +100,7 @@ def test_a_picture_that_is_no_cabin_is_unknown_and_points_to_training(estimator)
 
 
 def test_evaluate_counts_false_alerts_and_times_true_ones(write_cabins, monkeypatch):
-    monkeypatch.setattr("road_context_ros.driver.rehearsal.SAFE_SECONDS", 360)
+    monkeypatch.setattr("road_context_ros.driver.alert_metrics.SAFE_SECONDS", 360)
     honest = write_cabins("honest", {"safe": "safe", "texting_left": "texting_left"}, [1])
     scores = TASK.evaluate(DriverSettings(), Runtime(), Evaluation(manifest=honest))
     assert (scores["accuracy"], scores["alert"]["false_alerts_an_hour"]) == (1, 0)

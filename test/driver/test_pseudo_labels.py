@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from road_context_ros.driver.training import pseudo_labels
-from road_context_ros.driver.training.pseudo_labels import LookAlikes
+from road_context_ros.driver.train import pseudo_labels
+from road_context_ros.driver.train.pseudo_labels import LookAlikes
 
 CLASSES, FRAMES = 10, 20
 

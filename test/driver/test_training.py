@@ -7,20 +7,22 @@ import timm
 import torch
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.model import Model
-from road_context_ros.core.picture import Picture
-from road_context_ros.core.runtime import Runtime
-from road_context_ros.core.task import Evaluation, Training
-from road_context_ros.driver.estimator import DriverSettings, open_classifier
-from road_context_ros.driver.simulation import render_cabin
+from road_context_ros.core.image import Picture
+from road_context_ros.driver.estimator import open_classifier
+from road_context_ros.driver.settings import DriverSettings
 from road_context_ros.driver.task import TASK
-from road_context_ros.driver.training import adapting, self_training, vgg
-from road_context_ros.driver.training.body_detector import BodyDetector
-from road_context_ros.driver.training.fitting import batches, infer
-from road_context_ros.driver.training.lesson import Lesson
-from road_context_ros.driver.training.train import TRAINERS
-from road_context_ros.learning.hog import block_features, cell_histograms
-from road_context_ros.learning.scoring import evaluate_classifier
+from road_context_ros.driver.train import adapt, default, vgg
+from road_context_ros.driver.train.body_detector import BodyDetector
+from road_context_ros.driver.train.dataset import Lesson
+from road_context_ros.driver.train.fitting import batches, infer
+from road_context_ros.driver.train.train import TRAINERS
+from road_context_ros.evaluation.classification import evaluate_classifier
+from road_context_ros.evaluation.request import Evaluation
+from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.scenery.cabin import render_cabin
+from road_context_ros.task import Training
+from road_context_ros.training.hog import block_features, cell_histograms
 
 ACTIVITIES = {name: name for name in ("safe", "phone_right", "reaching_behind")}
 
@@ -67,9 +69,9 @@ def test_the_default_recipe_trains_on_its_own_labels(write_cabins, tmp_path, mon
     manifest = write_cabins("cabins", ACTIVITIES, range(2), each=1)
     request = Training(manifest=manifest, out=tmp_path, epochs=1, unlabelled=(manifest.parent,))
     lesson = Lesson.prepare(request)
-    with caplog.at_level("INFO", self_training.log.name):
-        network = self_training.train_convnext(lesson)
-    counts = [r.args[-1] for r in caplog.records if r.name == self_training.log.name]
+    with caplog.at_level("INFO", default.log.name):
+        network = default.train_convnext(lesson)
+    counts = [r.args[-1] for r in caplog.records if r.name == default.log.name]
     assert counts[0] == len(lesson.pictures) < counts[-1]
     assert np.isfinite(infer(network, batches(lesson.pictures, network.size), "logits")).all()
 
@@ -78,7 +80,7 @@ def test_the_weights_read_back_from_onnx_give_the_same_answer():
     classifier = open_classifier(DriverSettings(), Runtime())
     pixels = render_cabin("drinking", 0)
     restored = infer(
-        adapting.restore(classifier.model),
+        adapt.restore(classifier.model),
         batches([pixels], classifier.shown(Picture.of(pixels)).shape[1::-1]),
         "logits",
     )
@@ -131,7 +133,7 @@ def test_a_covered_camera_is_refused_before_training(write_cabins, tmp_path):
 
 def test_sharp_pictures_show_each_activity_as_often_and_thumbnails_count_less():
     sharp, thumbnail = np.zeros((240, 320, 3)), np.zeros((60, 80, 3))
-    emphasis = self_training.emphasis_of([sharp] * 4 + [thumbnail], np.array([0, 0, 0, 7, 7]))
+    emphasis = default.emphasis_of([sharp] * 4 + [thumbnail], np.array([0, 0, 0, 7, 7]))
     np.testing.assert_allclose(emphasis, [2 / 3, 2 / 3, 2 / 3, 2, 1 / 4])
 
 

@@ -8,11 +8,11 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.streams import POINT_CLOUD, RADAR
-from road_context_ros.io.radar_messages import DATATYPES, cloud_message
+from road_context_ros.io.messages.radar import DATATYPES, cloud_message
+from road_context_ros.io.messages.samples import read_sample
+from road_context_ros.io.messages.serialization import Wire, build, header_message, typestore
 from road_context_ros.io.radar_targets import RadarOptions, read_target_list, read_targets
-from road_context_ros.io.sample_messages import read_sample
 from road_context_ros.io.sources import ReadOptions, open_recording
-from road_context_ros.io.wire import Wire, build, header_message, typestore
 
 HEADER = header_message(5, "radar")
 PLACE = {"x": [30, 4], "y": [-40, 3]}

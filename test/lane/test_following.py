@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from road_context_ros.core.results import Side
-from road_context_ros.lane.course import Course, arc
 from road_context_ros.lane.following import LaneFollower
+from road_context_ros.lane.geometry import Course, arc
 
 AHEAD = np.geomspace(4, 40, 16)
 WIDTH = 3.6

@@ -5,20 +5,21 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.core.model import Card, Model, save_model
-from road_context_ros.core.mounting import Mounting
-from road_context_ros.core.picture import Picture
+from road_context_ros.camera.extrinsics import Mounting
+from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Road
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.streams import FRONT
-from road_context_ros.lane.estimator import LaneEstimator, LaneSettings
+from road_context_ros.inference.model_folder import Card, Model, save_model
+from road_context_ros.lane.estimator import LaneEstimator
 from road_context_ros.lane.paper import FINDERS
 from road_context_ros.lane.paper.finder import Tuning
 from road_context_ros.lane.paper.linear_parabolic import Boundary, LinearParabolic, follow
+from road_context_ros.lane.settings import LaneSettings
 from road_context_ros.scenery.road import Scene, stage_road
 from road_context_ros.scenery.stage import Pose
-from road_context_ros.vision.lens import Lens
 
 SIZE = (640, 360)
 MOUNTED = LaneSettings(camera_height=1.4, camera_fov=2 * math.atan(0.5 / Pose.focal))

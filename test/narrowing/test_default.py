@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 
 from road_context_ros.api import RoadContext
-from road_context_ros.core.picture import Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Level, Road
-from road_context_ros.core.runtime import Runtime
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.image_files import read_image
 from road_context_ros.narrowing.cue_classifier import OPINIONS
 from road_context_ros.narrowing.cues import CUES
-from road_context_ros.narrowing.estimator import NarrowingSettings, open_classifier
+from road_context_ros.narrowing.estimator import open_classifier
 from road_context_ros.narrowing.fusion import Answer, screened
+from road_context_ros.narrowing.settings import NarrowingSettings
 from road_context_ros.scenery.road import BANKS
 from road_context_ros.scenery.stage import Pose
 

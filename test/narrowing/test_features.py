@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from road_context_ros.core.picture import Picture
+from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.projection import Camera
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Level, ObjectClass
 from road_context_ros.narrowing import patches, traffic
 from road_context_ros.narrowing.corridor import free_width
@@ -17,8 +19,6 @@ from road_context_ros.narrowing.depth import boundary_slopes
 from road_context_ros.narrowing.robustness import robustness
 from road_context_ros.scenery.snow import Winter, add_snow
 from road_context_ros.scenery.stage import Pose
-from road_context_ros.vision.camera import Camera
-from road_context_ros.vision.lens import Lens
 
 
 def test_each_patch_has_its_own_hue_and_saturation_and_the_sky_has_none():

@@ -17,7 +17,7 @@ def depth_file(path, shape, axes=(1,)):
     """A stand-in for a user's network, which takes brightness for nearness."""
     from onnx.helper import make_node
 
-    from road_context_ros.learning.graphs import build_graph
+    from road_context_ros.training.onnx_graphs import build_graph
 
     mean = make_node("ReduceMean", ["pixel_values", "axes"], ["predicted_depth"], keepdims=0)
     weights = {"axes": np.array(axes)}
@@ -38,7 +38,7 @@ def clouds():
 
 @pytest.mark.parametrize("method", ["cca-svm", "early-elm", "cca-elm", "late-svm", "late-elm"])
 def test_fusing_beats_the_best_single_feature(clouds, method):
-    from road_context_ros.narrowing.training import paper_networks as paper
+    from road_context_ros.narrowing.train import paper_networks as paper
 
     features, truth = clouds
     fitted, scored = [f[:150] for f in features], [f[150:] for f in features]
@@ -59,7 +59,7 @@ def test_cca_agrees_with_scikit_learn(clouds):
     from scipy.linalg import subspace_angles
     from sklearn.cross_decomposition import CCA
 
-    from road_context_ros.narrowing.training.paper_networks import canonical_directions
+    from road_context_ros.narrowing.train.paper_networks import canonical_directions
 
     features, truth = clouds
     confidences = torch.cat([rows[:, :3] for rows in features], 1)
@@ -126,8 +126,8 @@ def test_unusable_depth_networks_and_too_few_groups_are_named(cli, class_folders
 
 
 def test_depth_is_learned_from_a_video_and_not_from_stills(cli, highway_video, tmp_path):
-    from road_context_ros.core.picture import Picture
-    from road_context_ros.core.runtime import Network, Runtime
+    from road_context_ros.core.image import Picture
+    from road_context_ros.inference.runtime import Network, Runtime
     from road_context_ros.narrowing.depth import DepthFinder
 
     manifest, out = tmp_path / "clips.csv", tmp_path / "depth"

@@ -7,18 +7,18 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.core.model import SHIPPED
 from road_context_ros.core.results import Road
 from road_context_ros.demo.simulated import CAMERA_HEIGHT, calibration
-from road_context_ros.drawing.captions import BLUE
-from road_context_ros.driver.simulation import render_cabin
-from road_context_ros.io.radar_messages import cloud_message
-from road_context_ros.io.result_messages import write_result
-from road_context_ros.io.sample_messages import write_sample
-from road_context_ros.io.wire import Wire, header_message, stamp_of
+from road_context_ros.inference.model_folder import SHIPPED
+from road_context_ros.io.messages.radar import cloud_message
+from road_context_ros.io.messages.results import write_result
+from road_context_ros.io.messages.samples import write_sample
+from road_context_ros.io.messages.serialization import Wire, header_message, stamp_of
+from road_context_ros.scenery.cabin import render_cabin
 from road_context_ros.scenery.radar import simulate_scan
 from road_context_ros.scenery.road import Scene, stage_road
 from road_context_ros.scenery.stage import Pose
+from road_context_ros.viz.captions import BLUE
 
 msg = pytest.importorskip(
     "road_context_ros.msg", reason="the package is not built; use scripts/test"

@@ -16,10 +16,10 @@ from road_context_ros.core.results import (
 )
 from road_context_ros.core.status import Status
 from road_context_ros.core.streams import FRONT_INFO
-from road_context_ros.drawing.dashboard import Dashboard
-from road_context_ros.io.result_messages import read_result, result_json, write_result
-from road_context_ros.io.sample_messages import read_sample, write_sample
-from road_context_ros.io.wire import Wire
+from road_context_ros.io.messages.results import read_result, result_json, write_result
+from road_context_ros.io.messages.samples import read_sample, write_sample
+from road_context_ros.io.messages.serialization import Wire
+from road_context_ros.viz.dashboard import Dashboard
 
 msg = pytest.importorskip(
     "road_context_ros.msg", reason="the package is not built; use scripts/test"

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from road_context_ros.core.runtime import Runtime
-from road_context_ros.passage.lane import ABSENT, CLEAR, OCCUPIED, Lane
+from road_context_ros.core.signal_frames import ABSENT, CLEAR, OCCUPIED, Lane
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.passage.logs import simulate_log
 from road_context_ros.passage.model import PassageModel
 

@@ -3,14 +3,14 @@ from pathlib import Path
 import cv2
 import pytest
 
-from road_context_ros.core.runtime import Runtime
 from road_context_ros.core.samples import GATE_SENSORS
-from road_context_ros.core.task import Evaluation
-from road_context_ros.passage.evaluation import detect, score
+from road_context_ros.evaluation.request import Evaluation
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.passage.evaluate import detect, score
 from road_context_ros.passage.logs import LabelledLog, read_labelled_logs, simulate_log
 from road_context_ros.passage.settings import PassageSettings
-from road_context_ros.passage.simulator import Site
 from road_context_ros.passage.task import TASK
+from road_context_ros.scenery.toll_lane import Site
 
 TOLL_PLAZA = Path(__file__).parents[3] / "shared/data/passage/toll_plaza/manifest.csv"
 DEFAULTS = PassageSettings()

@@ -8,15 +8,15 @@ import pytest
 
 from road_context_ros.core.runner import TICK, Runner
 from road_context_ros.core.samples import GATE_SENSORS, GateSignals, Reading, Signal
+from road_context_ros.core.signal_frames import CLEAR, CORRELATION, OCCUPIED, frame_at, time_of
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.streams import GATE, GATE_LOOP, STREAMS
 from road_context_ros.passage.estimator import PassageEstimator, find_passages
-from road_context_ros.passage.lane import CLEAR, CORRELATION, OCCUPIED, frame_at, time_of
 from road_context_ros.passage.logs import LabelledLog, simulate_log
 from road_context_ros.passage.model import Decision
 from road_context_ros.passage.settings import PassageSettings
-from road_context_ros.passage.simulator import Site, simulate_lane
 from road_context_ros.passage.task import TASK
+from road_context_ros.scenery.toll_lane import Site, simulate_lane
 
 DEFAULTS = PassageSettings()
 START = 1_700_000_000 * SECOND + 123

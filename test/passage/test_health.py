@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from road_context_ros.core.samples import GATE_SENSORS, GateSignals, Reading
+from road_context_ros.core.signal_frames import CLEAR, OCCUPIED, time_of
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.streams import GATE, STREAMS
 from road_context_ros.passage.estimator import PassageEstimator
-from road_context_ros.passage.lane import CLEAR, OCCUPIED, time_of
 from road_context_ros.passage.logs import LabelledLog
 from road_context_ros.passage.settings import PassageSettings
-from road_context_ros.passage.simulator import Site, simulate_lane
+from road_context_ros.scenery.toll_lane import Site, simulate_lane
 
 FAULTS = {
     "dead": lambda frames: CLEAR,

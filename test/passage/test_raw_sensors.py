@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.picture import Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.samples import Frame, Reading
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import GATE_CAMERA, GATE_INDUCTANCE

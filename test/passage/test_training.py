@@ -5,19 +5,19 @@ import numpy as np
 import pytest
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.runtime import Runtime
-from road_context_ros.core.task import Training
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.logs import simulate_log
 from road_context_ros.passage.model import Decision, PassageModel
 from road_context_ros.passage.task import TASK
+from road_context_ros.task import Training
 
 torch = pytest.importorskip("torch", reason="needs the training extras")
 
-from road_context_ros.passage.training import fitting, tuning  # noqa: E402
-from road_context_ros.passage.training.candidate import Candidate  # noqa: E402
-from road_context_ros.passage.training.network import CELLS, Architecture, Network  # noqa: E402
-from road_context_ros.passage.training.streaming import default_network  # noqa: E402
+from road_context_ros.passage.train import fitting, tuning  # noqa: E402
+from road_context_ros.passage.train.candidate import Candidate  # noqa: E402
+from road_context_ros.passage.train.default import default_network  # noqa: E402
+from road_context_ros.passage.train.network import CELLS, Architecture, Network  # noqa: E402
 
 
 @pytest.mark.parametrize("cell", CELLS)

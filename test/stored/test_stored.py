@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from road_context_ros.core.model import Model
-from road_context_ros.core.picture import Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.results import Activity
-from road_context_ros.core.runtime import Runtime
-from road_context_ros.driver.estimator import DriverSettings, open_classifier
-from road_context_ros.driver.simulation import render_cabin
-from road_context_ros.io.wire import DEFINITIONS
+from road_context_ros.driver.estimator import open_classifier
+from road_context_ros.driver.settings import DriverSettings
+from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.io.messages.serialization import DEFINITIONS
+from road_context_ros.scenery.cabin import render_cabin
 
 RECORDED = [
     line.split(": ") for line in Path(__file__).with_name("messages.txt").read_text().splitlines()

@@ -8,12 +8,12 @@ import pytest
 
 from road_context_ros.cli.main import main
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.model import Model
-from road_context_ros.core.picture import Picture
-from road_context_ros.core.runtime import Runtime
+from road_context_ros.core.image import Picture
+from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.vehicles.paper.features import FEATURES, hog
-from road_context_ros.vehicles.paper.patches import read_patches
 from road_context_ros.vehicles.paper.windows import WindowDetector, merge_hits
+from road_context_ros.vehicles.train.patches import read_patches
 
 
 @pytest.fixture(scope="module")

@@ -5,12 +5,12 @@ from itertools import product
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array
+from road_context_ros.camera.lane_detection import Edge
+from road_context_ros.camera.line_fit import LANE_LEANS
 from road_context_ros.core.stamps import Stamp
+from road_context_ros.core.types import Array
 from road_context_ros.lane.paper.finder import PaperFinder, View, visible_edge
 from road_context_ros.lane.paper.paint import find_paint, nearest_lines
-from road_context_ros.vision.line_fit import LANE_LEANS
-from road_context_ros.vision.sight import Edge
 
 ROWS, COLUMNS = 128, 256
 COARSE = 8

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from road_context_ros.core.chain import fitted_size
+from road_context_ros.camera.extrinsics import Mounting
+from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.lane_detection import Edge, Sight
+from road_context_ros.camera.pose import USUAL_HEIGHT
+from road_context_ros.camera.projection import Camera, angles_towards
 from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.model import CARD, Model
-from road_context_ros.core.mounting import Mounting
-from road_context_ros.core.picture import Array, Picture
+from road_context_ros.core.image import Picture
 from road_context_ros.core.stamps import Stamp
+from road_context_ros.core.types import Array
+from road_context_ros.inference.backbone_head import fitted_size
+from road_context_ros.inference.model_folder import CARD, Model
 from road_context_ros.lane.paper.paint import Paint, find_paint
 from road_context_ros.lane.paper.vanishing import VanishingPoint
-from road_context_ros.vision.camera import Camera, angles_towards
-from road_context_ros.vision.lens import Lens
-from road_context_ros.vision.sight import Edge, Sight
-from road_context_ros.vision.surveyor import USUAL_HEIGHT
 
 PIXELS = 512 * 288
 WIDEST_LINE = 0.04

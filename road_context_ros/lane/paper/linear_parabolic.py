@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from road_context_ros.core.picture import Array
+from road_context_ros.camera.lane_detection import Edge
 from road_context_ros.core.stamps import SECOND, Stamp, seconds
+from road_context_ros.core.types import Array
 from road_context_ros.lane.paper.finder import PaperFinder, View, visible_edge
 from road_context_ros.lane.paper.paint import Paint, nearest_lines
-from road_context_ros.vision.sight import Edge
 
 MOST_TURN = math.radians(2) * 25
 """A second: the paper ignores over 2 degrees a frame, at 25 frames a second."""

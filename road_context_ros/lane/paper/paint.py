@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array
-from road_context_ros.vision.line_fit import ridge_points
+from road_context_ros.camera.line_fit import ridge_points
+from road_context_ros.core.types import Array
 
 # Of blue, green and red. Less blue makes yellow paint bright, even on concrete.
 PAINT_COLOUR = np.array([[-0.3, 0.6, 0.6]])

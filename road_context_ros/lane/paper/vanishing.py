@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array, Size
 from road_context_ros.core.stamps import Stamp, seconds
+from road_context_ros.core.types import Array, Size
 from road_context_ros.lane.paper.paint import Paint
 
 GRID = (80, 60)

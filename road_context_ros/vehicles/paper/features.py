@@ -9,7 +9,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from road_context_ros.core.picture import Array
+from road_context_ros.core.types import Array
 
 PATCH, CELL, ORIENTATIONS = 64, 8, 9
 SMOOTHING = (5, 5)

@@ -4,14 +4,16 @@ import math
 
 import numpy as np
 
-from road_context_ros.core.chain import HEAD
+from road_context_ros.camera.boxes import overlaps
+from road_context_ros.camera.detector import LEAST_SCORE, MOST_BOXES
 from road_context_ros.core.errors import blaming
-from road_context_ros.core.model import Model
-from road_context_ros.core.picture import Array, Picture, resize
+from road_context_ros.core.image import Picture, resize
 from road_context_ros.core.results import ObjectClass
-from road_context_ros.core.runtime import Runtime
+from road_context_ros.core.types import Array
+from road_context_ros.inference.backbone_head import HEAD
+from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.vehicles.paper.features import CELL, FEATURES, PATCH
-from road_context_ros.vision.detector import LEAST_SCORE, MOST_BOXES, overlaps
 
 LABELS = [ObjectClass.CAR.text]
 """Patches do not tell one vehicle from another."""

@@ -1,0 +1,66 @@
+"""Road users in one picture."""
+
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from road_context_ros.core.image import Picture
+from road_context_ros.core.results import ObjectClass
+from road_context_ros.core.types import Array, Size
+from road_context_ros.inference.backbone_head import HEAD, Chain
+from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.runtime import Runtime
+
+LEAST_SCORE = 0.05
+MOST_CANDIDATES, MOST_BOXES = 400, 100
+MOST_OVERLAP = 0.5
+STRIDE = 8
+FOUR_WHEELED = (ObjectClass.CAR, ObjectClass.TRUCK, ObjectClass.BUS)
+FAMILIES = (ObjectClass.CAR, ObjectClass.TWO_WHEELER, ObjectClass.PERSON, ObjectClass.TRAFFIC_LIGHT)
+"""Four-wheelers share one score, so that doubt between a van and a car does not lose the box."""
+FAMILY_OF = np.array([FAMILIES.index(kind) if kind in FAMILIES else 0 for kind in ObjectClass])
+# The channels of the head's `objects` map.
+SCORES, BODIES, SIDES = slice(0, 4), slice(4, 7), slice(7, 11)
+SIDE_SCALE = 2.0
+
+
+class Detector(Protocol):
+    def detect(self, picture: Picture, least_score: float = LEAST_SCORE) -> Array:
+        """Nx6, the best first: left, top, right, bottom in pixels, the score, the ObjectClass."""
+
+
+class CellDetector:
+    """Each cell of the head's `objects` map proposes one box."""
+
+    def __init__(self, model: Model, runtime: Runtime, head: str = HEAD) -> None:
+        self._chain = Chain(model, runtime, head)
+
+    def detect(self, picture: Picture, least_score: float = LEAST_SCORE) -> Array:
+        cells = picture.remember(self._chain.key(), lambda: self._chain.run(picture)["objects"][0])
+        return read_cells(cells, picture.size, least_score)
+
+
+def read_cells(cells: Array, size: Size, least_score: float = LEAST_SCORE) -> Array:
+    rows, columns = cells.shape[1:]
+    flat = cells.reshape(len(cells), -1)
+    logits = flat[SCORES].ravel()
+    found = np.flatnonzero(logits > np.log(least_score / (1 - least_score)))
+    found = found[np.argsort(-logits[found])[:MOST_CANDIDATES]]
+    family, cell = np.divmod(found, rows * columns)
+    scores = 1 / (1 + np.exp(-logits[found].astype(float)))
+
+    centres = np.column_stack([cell % columns, cell // columns]) + 0.5
+    sides = SIDE_SCALE * np.sinh(flat[SIDES, cell].T.clip(-8, 8))
+    boxes = np.hstack([centres - sides[:, :2], centres + sides[:, 2:]]) / ((columns, rows) * 2)
+    boxes = boxes.clip(0, 1) * (size * 2)
+    extents = boxes[:, 2:] - boxes[:, :2]
+    # Moved apart, one family's boxes cannot suppress another's.
+    apart = np.hstack([boxes[:, :2] + 2 * max(size) * family[:, np.newaxis], extents])
+    solid = np.flatnonzero(extents.min(axis=1, initial=np.inf) > 0)
+    best = cv2.dnn.NMSBoxes(apart[solid].tolist(), scores[solid].tolist(), 0, MOST_OVERLAP)
+    kept = solid[np.asarray(best, int)][:MOST_BOXES]
+
+    bodies = np.take(FOUR_WHEELED, flat[BODIES, cell[kept]].argmax(axis=0))
+    classes = np.where(family[kept] == 0, bodies, np.take(FAMILIES, family[kept]))
+    return np.column_stack([boxes[kept], scores[kept], classes])

@@ -1,0 +1,32 @@
+"""What one picture shows of the lane, and who can find that."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.core.image import Picture
+from road_context_ros.core.stamps import Stamp
+from road_context_ros.core.types import Array
+
+
+@dataclass(frozen=True)
+class Edge:
+    pixels: Array
+    """Nx2, from near to far."""
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Sight:
+    vanishing: Array | None = None
+    """The pixel that the road points to, where the camera stands on it."""
+    left: Edge | None = None
+    right: Edge | None = None
+
+
+class LaneFinder(Protocol):
+    def find(self, picture: Picture, lens: Lens, stamp: Stamp) -> Sight:
+        """A finder may follow the lane from the pictures before."""
+
+    def reset(self) -> None:
+        """Forget those pictures."""

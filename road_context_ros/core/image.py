@@ -1,0 +1,107 @@
+"""A camera picture that is decoded, resized and encoded at most once, whoever asks."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import cv2
+import numpy as np
+
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.status import Status
+from road_context_ros.core.types import Array, Size
+
+T = TypeVar("T")
+MAX_PIXELS = 8192 * 8192
+WORKING_PIXELS = 640 * 352
+"""The most that a default network takes. Nothing finer need be decoded for it."""
+
+
+def check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise InputError(f"a {width}x{height} picture is outside 1 to {MAX_PIXELS:,} pixels")
+
+
+def size_of(pixels: Array) -> Size:
+    return pixels.shape[1], pixels.shape[0]
+
+
+def resize(pixels: Array, size: Size) -> Array:
+    """Resize without aliasing. Exact halving is the only fast path of OpenCV's area filter."""
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        pixels = _halved(pixels)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
+
+
+def _halved(pixels: Array) -> Array:
+    height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
+    even = pixels[: 2 * height, : 2 * width]
+    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def spare_halvings(size: Size) -> int:
+    """How often a picture can be halved and still have the working number of pixels."""
+    width, height = size[0] // 2, size[1] // 2
+    return 1 + spare_halvings((width, height)) if width * height >= WORKING_PIXELS else 0
+
+
+class Reduced(NamedTuple):
+    """A picture halved as often as it can spare, and the size that it had."""
+
+    pixels: Array
+    size: Size
+
+    @classmethod
+    def of(cls, pixels: Array) -> "Reduced":
+        size = size_of(pixels)
+        for _ in range(spare_halvings(size)):
+            pixels = _halved(pixels)
+        return cls(pixels, size)
+
+
+class Picture:
+    """A source's `shortcut` gives the reduced picture where that is cheaper than the whole."""
+
+    def __init__(
+        self, decode: Callable[[], Array], shortcut: Callable[[], Reduced | None] = lambda: None
+    ) -> None:
+        self._decode, self._shortcut = decode, shortcut
+        self._sizes: dict[Size, Array] = {}
+        self._remembered: dict[Hashable, Any] = {}
+        self.fault: Status | None = None
+        """What `picture_fault` found, once it has looked."""
+
+    @classmethod
+    def of(cls, bgr: Array) -> "Picture":
+        """Wrap a uint8 array, BGR as OpenCV gives it, or grey."""
+        if bgr.dtype != np.uint8 or bgr.ndim < 2 or bgr.shape[2:] not in {(), (3,)}:
+            raise InputError(f"expected a uint8 HxWx3 or HxW array, got {bgr.dtype} {bgr.shape}")
+        check_size(bgr.shape[1], bgr.shape[0])
+        return cls(lambda: bgr if bgr.ndim == 3 else cv2.cvtColor(bgr, cv2.COLOR_GRAY2BGR))
+
+    @cached_property
+    def bgr(self) -> Array:
+        return self._decode()
+
+    @cached_property
+    def reduced(self) -> Reduced:
+        return self._shortcut() or Reduced.of(self.bgr)
+
+    @property
+    def size(self) -> Size:
+        return self.reduced.size
+
+    def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Lets tasks share what they work out from one frame, such as a backbone's outputs."""
+        if key not in self._remembered:
+            self._remembered[key] = work_out()
+        known: T = self._remembered[key]
+        return known
+
+    def resized(self, size: Size) -> Array:
+        if size not in self._sizes:
+            # Never by what happens to be decoded, or drawing a frame would change its results.
+            height, width = self.reduced.pixels.shape[:2]
+            fine_enough = size[0] <= width and size[1] <= height
+            self._sizes[size] = resize(self.reduced.pixels if fine_enough else self.bgr, size)
+        return self._sizes[size]

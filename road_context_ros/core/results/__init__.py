@@ -1,0 +1,32 @@
+"""What estimators return. Each result mirrors the message of its name in msg/, field for field."""
+
+from road_context_ros.core.results.base import Classified, Judgement, Label, Point, Result, Side
+from road_context_ros.core.results.driver import Activity, Alert, AlertCause, DriverState
+from road_context_ros.core.results.lane import Lane, LaneEdge
+from road_context_ros.core.results.narrowing import Level, NarrowingLevel
+from road_context_ros.core.results.passage import Passage
+from road_context_ros.core.results.road_type import Road, RoadType
+from road_context_ros.core.results.vehicles import ObjectClass, Vehicle, Vehicles
+
+__all__ = [
+    "Activity",
+    "Alert",
+    "AlertCause",
+    "Classified",
+    "DriverState",
+    "Judgement",
+    "Label",
+    "Lane",
+    "LaneEdge",
+    "Level",
+    "NarrowingLevel",
+    "ObjectClass",
+    "Passage",
+    "Point",
+    "Result",
+    "Road",
+    "RoadType",
+    "Side",
+    "Vehicle",
+    "Vehicles",
+]

@@ -1,0 +1,1 @@
+"""Labelled data: manifests, label formats, splits, and choosing frames to label."""

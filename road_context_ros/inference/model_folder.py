@@ -1,0 +1,88 @@
+"""A model is a folder: model.json and ONNX files."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from road_context_ros.core.atomic import staged
+from road_context_ros.core.errors import InputError, blaming
+
+FORMAT_VERSION = 1
+CARD = "model.json"
+SHIPPED = Path(__file__).parents[1] / "models"
+BACKBONE = "backbone"
+RADAR = "radar"
+SURFACE = "surface"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """What model.json says, apart from its version and its networks' hashes."""
+
+    task: str
+    method: str
+    labels: list[str]
+    preprocessing: dict[str, Any] = field(default_factory=dict)
+    calibration: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+    """`data`, a list of `name` and `terms`; `seed`; and whatever else repeats the run."""
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+    card: Card
+    hashes: Mapping[str, str]
+    """The SHA-256 of each network, by name. Its file is `<name>.onnx`."""
+
+    @classmethod
+    def load(cls, task: str, folder: str | Path = "") -> "Model":
+        """Open `folder`, or the task's default model."""
+        folder = Path(folder).expanduser() if folder else SHIPPED / task
+        card, hashes = _read_card(folder)
+        if card.task != task:
+            raise InputError(f"{folder}: this is a model for {card.task}, not for {task}")
+        return cls(folder, card, hashes)
+
+    def networks(self) -> dict[str, bytes]:
+        return {name: self.network(name) for name in self.hashes}
+
+    def network(self, name: str) -> bytes:
+        path = self.folder / f"{name}.onnx"
+        if name == BACKBONE and not path.exists():
+            path = SHIPPED / path.name  # The default heads share one copy.
+        with blaming(path):
+            content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != self.hashes.get(name):
+            raise InputError(f"{self.folder}: {path.name} is damaged, or not the one in {CARD}")
+        return content
+
+
+def task_of(folder: Path) -> str:
+    return _read_card(folder)[0].task
+
+
+def _read_card(folder: Path) -> tuple[Card, dict[str, str]]:
+    with blaming(folder / CARD, ValueError, TypeError):
+        stored = dict(json.loads((folder / CARD).read_bytes()))
+        if (version := stored.pop("format_version", None)) != FORMAT_VERSION:
+            raise InputError(f"format version {version!r} is unknown; {FORMAT_VERSION} is read")
+        hashes = dict(stored.pop("networks", {}))
+        return Card(**stored), hashes
+
+
+def save_model(
+    folder: Path, card: Card, networks: Mapping[str, bytes], *, overwrite: bool = False
+) -> None:
+    """Write a folder that stands alone, so that it outlives the backbone that ships today."""
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in networks.items()}
+    stored = {"format_version": FORMAT_VERSION, **asdict(card), "networks": hashes}
+    with staged(folder, overwrite=overwrite, marker=CARD) as draft:
+        draft.mkdir()
+        for name, content in networks.items():
+            (draft / f"{name}.onnx").write_bytes(content)
+        (draft / CARD).write_text(json.dumps(stored, indent=2) + "\n")

@@ -1,0 +1,111 @@
+"""Which of a bag's topics feeds which stream."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.streams import (
+    CABIN,
+    FRONT,
+    FRONT_INFO,
+    GATE,
+    GATE_CAMERA,
+    PICTURES,
+    RADAR,
+    Stream,
+    camera_info_beside,
+)
+from road_context_ros.io.bags.reader import Bag
+from road_context_ros.io.messages.images import encoding_of, is_depth
+
+RADAR_HINT = r"radar|mmwave|ars_?\d|srr_?\d|umrr"
+HINTS = {FRONT: "front|forward", CABIN: "cabin|driver_cam|interior|dms", GATE_CAMERA: "gate/"}
+
+
+def choose_topics(
+    bag: Bag, wanted: Sequence[Stream], named: Mapping[str, str]
+) -> dict[Stream, str]:
+    """Take the topics that are `named` by stream, then our default names, then the only fit."""
+    chosen: dict[Stream, str] = {}
+    for stream in wanted:
+        fitting = [topic for topic, (kind, _) in bag.topics.items() if kind in stream.types]
+        if name := named.get(stream.name):
+            matches = [t for t in fitting if _base(t) == name.strip("/")]
+            matches = [t for t in fitting if t.strip("/") == name.strip("/")] or matches
+            if not matches:
+                listed = ", ".join(fitting) or "none"
+                raise InputError(f"has no {stream.name} topic {name}; those that fit: {listed}")
+        elif stream is FRONT_INFO:
+            continue
+        else:
+            matches = [t for t in _distinct(fitting) if f"/{_base(t)}".endswith(f"/{stream.topic}")]
+            if not matches and (stream.optional or stream is GATE):
+                matches = fitting
+            if not matches and stream is RADAR:
+                matches = _likely_radars(bag, fitting)
+            if len(matches) > 1 and not stream.optional:
+                raise _doubt(stream, matches)
+        if len(matches) == 1:
+            chosen[stream] = matches[0]
+    cameras = [stream for stream in wanted if stream.is_camera]
+    if cameras and not any(stream.is_camera for stream in chosen):
+        # A lane's signals are complete without a camera, so only guess one for the other tasks.
+        lane = any(stream.lossless for stream in chosen)
+        chosen |= _guess_cameras(bag, [s for s in cameras if not (lane and s is GATE_CAMERA)])
+    if FRONT_INFO in wanted and FRONT in chosen:
+        # Only the one beside the picture is that camera's.
+        beside = camera_info_beside(chosen[FRONT]).strip("/")
+        for topic, (kind, _) in bag.topics.items():
+            if kind in FRONT_INFO.types and topic.strip("/") == beside:
+                chosen.setdefault(FRONT_INFO, topic)
+    return chosen
+
+
+def _likely_radars(bag: Bag, clouds: Sequence[str]) -> list[str]:
+    """A lidar's cloud has the same type, so a radar must be told by its name."""
+    radars = [t for t in clouds if re.search(RADAR_HINT, t + bag.topics[t][0], re.IGNORECASE)]
+    for hint in ("front|forward", "cent(er|re)"):
+        radars = [topic for topic in radars if re.search(hint, topic, re.IGNORECASE)] or radars
+    return radars
+
+
+def _guess_cameras(bag: Bag, wanted: Sequence[Stream]) -> dict[Stream, str]:
+    pictures = [topic for topic, (kind, _) in bag.topics.items() if kind in PICTURES]
+    cameras = [topic for topic in _distinct(pictures) if not _shows_depth(bag, topic)]
+    if CABIN not in wanted:
+        cameras = [t for t in cameras if not re.search(HINTS[CABIN], t, re.IGNORECASE)]
+    if not (cameras and wanted):
+        return {}
+    hinted = {s: [t for t in cameras if re.search(HINTS[s], t, re.IGNORECASE)] for s in wanted}
+    if len(cameras) == 1:
+        return {next((stream for stream in wanted if hinted[stream]), wanted[0]): cameras[0]}
+    chosen = {stream: topics[0] for stream, topics in hinted.items() if len(topics) == 1}
+    if sorted(chosen.values()) != sorted(cameras):
+        raise _doubt(wanted[0], cameras)
+    return chosen
+
+
+def _shows_depth(bag: Bag, topic: str) -> bool:
+    with suppress(InputError):
+        message = next(bag.read([topic]))[2].parse()
+        return is_depth(message) or (encoding_of(message) == "mono16" and "depth" in topic.lower())
+    return False
+
+
+def _base(topic: str) -> str:
+    return topic.strip("/").removesuffix("/compressed")
+
+
+def _distinct(topics: Sequence[str]) -> list[str]:
+    """One topic for each camera that was recorded both raw and compressed."""
+    return list({_base(topic): topic for topic in sorted(topics, reverse=True)}.values())[::-1]
+
+
+def _doubt(stream: Stream, topics: Sequence[str]) -> InputError:
+    flag = (
+        f"--{stream.name} TOPIC"
+        if stream in (FRONT, CABIN, RADAR)
+        else f"--topic {stream.name}=TOPIC"
+    )
+    return InputError(f"several topics fit; choose with {flag}: {', '.join(topics)}")

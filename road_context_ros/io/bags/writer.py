@@ -1,0 +1,25 @@
+"""Writing an MCAP bag with the message definitions inside."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rosbags.interfaces import Connection
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from road_context_ros.core.stamps import Stamp
+from road_context_ros.io.messages.serialization import Wire, typestore
+
+
+@contextmanager
+def bag_writer(path: Path) -> Iterator[Callable[[str, Stamp, Wire], None]]:
+    links: dict[str, Connection] = {}
+    # Version 8 is the oldest that rosbags writes. Jazzy and later read it.
+    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+
+        def write(topic: str, arrival: Stamp, wire: Wire) -> None:
+            if topic not in links:
+                links[topic] = writer.add_connection(f"/{topic}", wire.type, typestore=typestore())
+            writer.write(links[topic], arrival, wire.data)
+
+        yield write

@@ -1,0 +1,137 @@
+"""How many of the ego lane's edges a finder finds on labelled frames."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from tqdm import tqdm
+
+from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.lane_detection import Edge, LaneFinder
+from road_context_ros.camera.quality import picture_fault
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.image import Picture
+from road_context_ros.core.status import Status
+from road_context_ros.core.types import Array, Json, Size
+from road_context_ros.datasets.scenes import Scene
+from road_context_ros.evaluation.detection import Marked, Outcome, Outline
+from road_context_ros.evaluation.metrics import share_interval
+
+LEAST_COVER = 0.7
+# Shares of the picture's width.
+TOLERANCE = 0.02
+FARTHEST_ASIDE = 0.9
+"""A line that reaches the bottom row further from the middle is another lane's."""
+POINTS = 100
+
+
+def find_usable(finder: LaneFinder, picture: Picture) -> dict[str, Edge]:
+    """The edges in one picture on its own, by side."""
+    if picture_fault(picture) is not Status.OK:
+        return {}
+    finder.reset()
+    sight = finder.find(picture, Lens.guessed(picture.size), 0)
+    return {side: edge for side, edge in (("left", sight.left), ("right", sight.right)) if edge}
+
+
+def ego_edges(lines: Sequence[Array], size: Size) -> dict[str, Array]:
+    """Of all labelled lines, those that reach the bottom row nearest to its middle, by side."""
+    feet = []
+    for line in lines:
+        points = _evenly(line)
+        points = points[((points >= 0) & (points <= size)).all(axis=1)]
+        near = points[np.argsort(-points[:, 1])[: POINTS // 4]]
+        if len(near) > 1 and np.ptp(near[:, 1]) > 0:
+            foot = np.polyfit(near[:, 1] - size[1], near[:, 0], 1)[1]
+            feet.append((foot / size[0] - 0.5, points))
+    return {
+        "left" if aside < 0 else "right": points
+        for aside, points in sorted(feet, key=lambda foot: -abs(foot[0]))
+        if abs(aside) < FARTHEST_ASIDE
+    }
+
+
+def cover(true: Array, given: Array, width: int) -> float:
+    """The share of the `true` points that are within the tolerance of the line `given`."""
+    steps, offsets = np.diff(given, axis=0), true[:, np.newaxis] - given[:-1]
+    along = ((offsets * steps).sum(axis=2) / np.square(steps).sum(axis=1).clip(1e-9)).clip(0, 1)
+    misses = np.linalg.norm(offsets - along[..., np.newaxis] * steps, axis=2)
+    return float((misses.min(axis=1, initial=np.inf) <= TOLERANCE * width).mean())
+
+
+def mark_frames(
+    finder: LaneFinder, scenes: Sequence[Scene], min_confidence: float
+) -> tuple[list[Marked], int]:
+    """The frames that have polylines, and how many of their pictures are unusable."""
+    frames, unusable = [], 0
+    for scene in tqdm(scenes, "scoring", unit="picture", leave=False, delay=1, disable=None):
+        if scene.lanes is not None:
+            picture = scene.picture()
+            frames.append(_mark(scene, picture.size, find_usable(finder, picture), min_confidence))
+            unusable += picture_fault(picture) is not Status.OK
+    if not any(frame.truths for frame in frames):
+        raise InputError("no ego edge is labelled as a polyline to score on; see docs/adapting.md")
+    return frames, unusable
+
+
+def score_finder(
+    finder: LaneFinder,
+    scenes: Sequence[Scene],
+    min_confidence: float,
+    marker: Callable[[Marked], None] | None = None,
+) -> Json:
+    """`edges_found` is a share of the true edges, and `false_edges` one of those given."""
+    frames, unusable = mark_frames(finder, scenes, min_confidence)
+    for frame in frames:
+        if marker:
+            marker(frame)
+
+    def share(name: str, outcome: Outcome, other: Outcome) -> Json:
+        trials = [
+            (outline.outcome is outcome, frame.group)
+            for frame in frames
+            for outline in frame.outlines
+            if outline.outcome in (outcome, other)
+        ]
+        if not trials:
+            return {name: 0.0, f"{name}_interval": [0.0, 1.0]}
+        hits, groups = zip(*trials, strict=True)
+        interval = share_interval(np.array(hits), groups)
+        return {name: round(sum(hits) / len(hits), 4), f"{name}_interval": interval}
+
+    return {
+        "frames": len(frames),
+        "groups": len({frame.group for frame in frames}),
+        "unusable_frames": unusable,
+        "edges": sum(frame.truths for frame in frames),
+        "min_confidence": min_confidence,
+        **share("edges_found", Outcome.RIGHT, Outcome.MISSED),
+        **share("false_edges", Outcome.FALSE, Outcome.RIGHT),
+    }
+
+
+def _mark(scene: Scene, size: Size, given: dict[str, Edge], min_confidence: float) -> Marked:
+    true = ego_edges(scene.lanes or [], size)
+    hits = {
+        side: side in true and cover(true[side], edge.pixels, size[0]) >= LEAST_COVER
+        for side, edge in given.items()
+    }
+    sure = {side: hits[side] for side in given if given[side].confidence >= min_confidence}
+    outlines = [Outline(true[side], Outcome.MISSED) for side in true if not sure.get(side)]
+    for side, hit in sure.items():
+        outlines.append(Outline(given[side].pixels, Outcome.RIGHT if hit else Outcome.FALSE))
+    return Marked(
+        name=str(scene.path),
+        group=scene.group,
+        picture=scene.picture,
+        truths=len(true),
+        scores=np.array([edge.confidence for edge in given.values()]),
+        hits=np.array(list(hits.values()), bool),
+        outlines=outlines,
+    )
+
+
+def _evenly(line: Array) -> Array:
+    """Points at equal steps along a polyline."""
+    along = np.append(0, np.cumsum(np.hypot(*np.diff(line, axis=0).T)))
+    places = np.linspace(0, along[-1], POINTS)
+    return np.column_stack([np.interp(places, along, axis) for axis in line.T])

@@ -1,0 +1,1 @@
+"""Training lane models. Running imports none of this."""

@@ -1,0 +1,75 @@
+"""Tuning a finder to labelled lanes: where the road runs to, and how bright its paint is."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.results import Lane
+from road_context_ros.core.types import Json
+from road_context_ros.datasets.scenes import Scene, read_scenes
+from road_context_ros.datasets.splits import group_folds
+from road_context_ros.evaluation.detection import Outcome
+from road_context_ros.inference.model_folder import Card, save_model
+from road_context_ros.lane.evaluate import ego_edges, mark_frames, score_finder
+from road_context_ros.lane.paper import FINDERS
+from road_context_ros.lane.paper.finder import Tuning
+from road_context_ros.lane.settings import LaneSettings
+from road_context_ros.task import Training
+from road_context_ros.training.provenance import describe_training
+
+log = logging.getLogger(__name__)
+
+CONTRASTS = (20.0, 14.0, 28.0, 10.0, 40.0, 7.0)
+"""The first wins a tie."""
+MOST_FRAMES = 300
+
+
+def train(request: Training) -> Json:
+    assert request.method
+    finder, settings = FINDERS[request.method], LaneSettings()
+    scenes = [scene for scene in read_scenes(request.manifest) if scene.lanes]
+    if not scenes:
+        raise InputError(f"{request.manifest}: no lane is labelled as a polyline")
+    rows = group_folds(np.zeros(len(scenes)), [s.group for s in scenes], seed=request.seed)[0]
+    fitted, scored = ([scenes[row] for row in own] for own in rows)
+    fitted = fitted[:: 1 + len(fitted) // MOST_FRAMES]
+
+    def merit(tuning: Tuning) -> int:
+        frames, _ = mark_frames(finder(tuning, settings), fitted, settings.min_confidence)
+        right, false = (sum(f.count(o) for f in frames) for o in (Outcome.RIGHT, Outcome.FALSE))
+        log.info("contrast %g: %d edges right, %d false", tuning.contrast, right, false)
+        return 2 * right - false
+
+    placed = _placed(fitted)
+    best = max((replace(placed, contrast=contrast) for contrast in CONTRASTS), key=merit)
+    scores = score_finder(finder(best, settings), scored, settings.min_confidence)
+    card = Card(
+        task=Lane.task,
+        method=request.method,
+        labels=[],
+        calibration=asdict(best),
+        scores=scores,
+        training=describe_training(request, len(fitted)),
+    )
+    save_model(request.out, card, {}, overwrite=request.overwrite)
+    return scores
+
+
+def _placed(scenes: Sequence[Scene]) -> Tuning:
+    """Takes the median of where the labelled edges meet."""
+    meetings = []
+    for scene in scenes:
+        size = scene.picture().size
+        edges = [edge / size for edge in ego_edges(scene.lanes or [], size).values()]
+        if len(edges) == 2:
+            one, other = (np.polyfit(edge[:, 1], edge[:, 0], 1) for edge in edges)
+            if one[0] != other[0]:
+                row = (other[1] - one[1]) / (one[0] - other[0])
+                meetings.append((np.polyval(one, row), row))
+    if not meetings:
+        return Tuning()
+    x, y = np.median(meetings, axis=0).clip(0, 1).round(3).tolist()
+    return Tuning(vanishing_x=x, vanishing_y=y)

@@ -1,8 +1,0 @@
-"""What a model's card says of its training."""
-
-from road_context_ros.core.task import Json, Training
-
-
-def describe_training(request: Training, samples: int) -> Json:
-    data = {"name": request.manifest.name, "terms": request.terms}
-    return {"data": [data], "samples": samples, "seed": request.seed}

@@ -1,0 +1,68 @@
+"""`predict` and `evaluate`, with each cue's part in the answer."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from road_context_ros.core.results import Level
+from road_context_ros.core.status import Status
+from road_context_ros.core.types import Array, Json
+from road_context_ros.datasets.manifests import Example, read_manifest
+from road_context_ros.evaluation.classification import score_verdicts, show_verdicts, verdict_json
+from road_context_ros.evaluation.request import Evaluation
+from road_context_ros.io.image_files import read_image
+from road_context_ros.narrowing.cue_classifier import (
+    CueClassifier,
+    Features,
+    Window,
+    cue_confidences,
+)
+from road_context_ros.narrowing.robustness import chosen_rows, robustness, stacked
+
+MOST_FAILED = 500
+"""The frames that the robustness experiment judges again, many times each."""
+
+
+def predictor(classifier: CueClassifier) -> Callable[[Path], Json]:
+    def predict(path: Path) -> Json:
+        verdict = classifier.judge(read_image(path))
+        shares = zip(classifier.cues, cue_confidences(classifier, verdict), strict=True)
+        cues = {cue: None if math.isnan(share) else share for cue, share in shares}
+        return verdict_json(verdict, Level) | {"cues": cues}
+
+    return predict
+
+
+def in_windows(examples: Sequence[Example]) -> Iterator[tuple[Example, Window, float]]:
+    """Frames cut from one recording share a window, as they would live. A still has its own."""
+    window, recording = Window(), None
+    for example in tqdm(examples, "looking", unit="picture", leave=False, delay=1, disable=None):
+        if not example.frame or example.path != recording:
+            window, recording = Window(), example.path
+        yield example, window, example.time or 0.0
+
+
+def evaluate(classifier: CueClassifier, request: Evaluation) -> Json:
+    examples = read_manifest(request.manifest, Level.texts())
+    verdicts, seen, truth = [], [], []
+    stride = len(examples) // MOST_FAILED + 1
+    for index, (example, window, time) in enumerate(in_windows(examples)):
+        verdict = classifier.judge_over(window, time, classifier.judge(example.picture()))
+        verdicts.append(replace(verdict, outputs={}))
+        if verdict.status is Status.OK and index % stride == 0:
+            seen.append(classifier.features(window))
+            truth.append(Level.texts().index(example.label))
+    show_verdicts(request, examples, verdicts)
+    scores = score_verdicts(Level.texts(), examples, verdicts)
+
+    def answer(features: Features) -> Array:
+        fused = (classifier.fuse(chosen_rows(features, row)) for row in range(len(truth)))
+        return np.array([each["logits"].argmax() for each in fused])
+
+    if seen:
+        scores["robustness"] = robustness(answer, stacked(seen), np.array(truth))
+    return scores

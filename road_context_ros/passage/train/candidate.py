@@ -1,0 +1,30 @@
+"""A detector in the making."""
+
+from dataclasses import asdict, dataclass, field
+
+from road_context_ros.core.types import Json
+from road_context_ros.inference.runtime import Network as Session
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.passage.features import Features
+from road_context_ros.passage.model import Decision, PassageModel
+from road_context_ros.passage.train.network import Network
+
+
+@dataclass(frozen=True)
+class Candidate:
+    graph: bytes
+    features: Features
+    delay: int = 0
+    memory_shape: tuple[int, ...] = ()
+    decision: Decision = field(default_factory=Decision)
+    notes: Json = field(default_factory=dict)
+    """How it was made, for the model's card."""
+
+    @classmethod
+    def of(cls, network: Network, features: Features, delay: int) -> "Candidate":
+        notes = {"architecture": asdict(network.architecture)}
+        return cls(network.to_onnx(), features, delay, tuple(network.start(1).shape), notes=notes)
+
+    def model(self) -> PassageModel:
+        session = Session(self.graph, Runtime())
+        return PassageModel(session, self.features, self.delay, self.memory_shape, self.decision)

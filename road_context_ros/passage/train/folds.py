@@ -1,0 +1,28 @@
+"""Splits of labelled logs that keep each group on one side."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from road_context_ros.core.signal_frames import Lane
+from road_context_ros.datasets.splits import group_folds
+from road_context_ros.passage.logs import LabelledLog
+
+
+class Fold(NamedTuple):
+    seen: list[Lane]
+    unseen: list[Lane]
+
+
+def split_logs(logs: Sequence[LabelledLog], count: int, seed: int) -> list[tuple[list[int], ...]]:
+    folds = group_folds(np.zeros(len(logs)), [log.group for log in logs], count=count, seed=seed)
+    return [tuple(side.tolist() for side in fold) for fold in folds]
+
+
+def lane_folds(logs: Sequence[LabelledLog], count: int, seed: int) -> list[Fold]:
+    lanes = [log.lane() for log in logs]
+    return [
+        Fold([lanes[at] for at in seen], [lanes[at] for at in unseen])
+        for seen, unseen in split_logs(logs, count, seed)
+    ]

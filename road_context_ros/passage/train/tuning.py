@@ -1,0 +1,85 @@
+"""Choices made on PQ itself, which has no gradient."""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+
+import numpy as np
+import torch
+from cmaes import CMA
+
+from road_context_ros.core.signal_frames import Lane
+from road_context_ros.core.types import Array
+from road_context_ros.passage.features import Features
+from road_context_ros.passage.intervals import close_gaps, drop_blips, find_intervals
+from road_context_ros.passage.model import Decision
+from road_context_ros.passage.quality import match_passages
+from road_context_ros.passage.train.network import Network
+
+THRESHOLDS = tuple(step / 20 for step in range(1, 20))
+LATEST_ANSWER = 16
+"""Frames of delay and closing together that still publish a passage within a second."""
+OPENINGS = (0, 2, 4, 6, 8, 10)
+MOST_TUNING_FRAMES = 400_000
+
+
+def quality(decision: Decision, probabilities: Array, lane: Lane) -> float:
+    return match_passages(find_intervals(lane.reference), decision.passages(probabilities)).quality
+
+
+def choose_decision(
+    probabilities: Array,
+    lane: Lane,
+    *,
+    thresholds: Sequence[float] = THRESHOLDS,
+    closings: Sequence[int] = (0,),
+    openings: Sequence[int] = (0,),
+) -> tuple[float, Decision]:
+    """The best PQ and its decision. Of equals, the least filter and the most central threshold."""
+    true, scored = find_intervals(lane.reference), []
+    for threshold in sorted(thresholds, key=lambda threshold: abs(threshold - 0.5)):
+        occupied = find_intervals(probabilities > threshold)
+        for closing, opening in product(closings, openings):
+            matching = match_passages(true, drop_blips(close_gaps(occupied, closing), opening))
+            scored.append((matching.quality, Decision(threshold, closing, opening)))
+    return max(scored, key=lambda pair: pair[0])
+
+
+def tune_last_layer(
+    network: Network,
+    lane: Lane,
+    *,
+    features: Features,
+    delay: int,
+    decision: Decision,
+    schedule: Iterable[float],
+    seed: int,
+) -> None:
+    """Move the last layer's weights by CMA-ES, a generation for each item of `schedule`."""
+    lane = lane[:MOST_TUNING_FRAMES]
+    with torch.no_grad():
+        parts, memory = [], network.start(1)
+        for stretch in features.from_start(lane.states):
+            part, memory = network.embed(torch.from_numpy(stretch)[:, None], memory)
+            parts.append(part[:, 0])
+        values = torch.nn.functional.pad(torch.cat(parts)[delay:], (0, 1), value=1)
+        start = torch.cat((network.last.weight[0], network.last.bias))
+    # A unit step in any direction moves the output about as much.
+    scale = 1 / (values.square().mean(dim=0).sqrt() + 0.1)
+    true = find_intervals(lane.reference)
+
+    def weights(step: Array) -> torch.Tensor:
+        return start + scale * torch.from_numpy(step).float()
+
+    def error(step: Array) -> float:
+        detected = decision.passages((values @ weights(step)).sigmoid().numpy())
+        # PQ is flat almost everywhere, and without a pull the search would wander over it.
+        return 1 - match_passages(true, detected).quality + 1e-4 * float(step @ step)
+
+    search = CMA(np.zeros(len(start)), sigma=0.15, seed=seed)
+    for _ in schedule:
+        steps = [search.ask() for _ in range(search.population_size)]
+        search.tell([(step, error(step)) for step in steps])
+        if search.should_stop():
+            break
+    tuned = weights(search.mean)
+    network.last.load_state_dict({"weight": tuned[None, :-1], "bias": tuned[-1:]})

@@ -1,0 +1,1 @@
+"""Training road_type models. Running imports none of this."""

@@ -1,0 +1,143 @@
+"""The same lesson through another lens, mounting, exposure or sensor."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from road_context_ros.core.types import Array, Size
+from road_context_ros.training.samples import Lesson
+
+MAP_STRIDE = 4
+UNLABELLED = -1.0
+DOUBTFUL = 0.5
+"""A box with no more than this score is neither learned nor held against the network."""
+LEAST_HEIGHT, LEAST_VISIBLE = 5, 0.3
+NO_POINT = np.full(2, np.nan)
+
+
+@dataclass(frozen=True)
+class View:
+    pixels: Array
+    boxes: Array | None
+    maps: Array
+    """Lines, road and banks from 0 to 1, or UNLABELLED: 3 x height / 4 x width / 4."""
+    vanishing: Array
+
+
+def whole_view(lesson: Lesson, size: Size, random: Generator) -> View:
+    """Most of the picture, or what a narrow lens would see of it."""
+    width, height = lesson.size
+    stretch = math.exp(random.normal(0, 0.1))
+    cover = max(size[0] / width, size[1] / height / stretch)
+    zoom = random.choice(
+        [random.uniform(1, 1.3), random.uniform(1.3, 2.3), 0.8], p=[0.75, 0.17, 0.08]
+    )
+    scale = cover * zoom * np.array([1, stretch])
+    slack = np.abs(np.array(lesson.size) - size / scale) / 2
+    middle = np.array(lesson.size) / 2
+    aim = middle if lesson.vanishing is None else lesson.vanishing
+    centre = np.clip(aim + slack * random.normal(0, 0.5, 2), middle - slack, middle + slack)
+    # A shear about the horizon is the same road seen from further left or right.
+    sheared = lesson.vanishing is not None and random.random() < 0.15
+    return _warped(lesson, size, scale, centre, random, sheared * random.uniform(-0.7, 0.7))
+
+
+def stacked_view(lessons: Sequence[Lesson], size: Size, random: Generator) -> View:
+    """Bands about road users, one over another: most of a picture is sky and road."""
+    band = (size[0], size[1] // len(lessons))
+    views, boxes = [], []
+    for index, lesson in enumerate(lessons):
+        assert lesson.boxes is not None
+        zoom = math.exp(random.uniform(math.log(0.75), math.log(1.7)))
+        scale = zoom * size[0] / lesson.size[0] * np.exp([0, random.normal(0, 0.07)])
+        middle = np.array(lesson.size) / 2
+        slack = np.abs(middle - np.array(band) / scale / 2)
+        aim = random.choice(lesson.boxes)[:4].reshape(2, 2).mean(axis=0)
+        aim += random.normal(0, 0.18, 2) * band / scale
+        view = _warped(lesson, band, scale, aim.clip(middle - slack, middle + slack), random)
+        views.append(view)
+        boxes.append(view.boxes + np.array([0, 1, 0, 1, 0, 0]) * index * band[1])
+    maps = np.concatenate([view.maps for view in views], axis=1)
+    return View(np.vstack([view.pixels for view in views]), np.vstack(boxes), maps, NO_POINT)
+
+
+def _warped(
+    lesson: Lesson, size: Size, scale: Array, centre: Array, random: Generator, shear: float = 0.0
+) -> View:
+    tilt = random.normal(0, 0.035) if random.random() < 0.3 else 0.0
+    linear = np.array([[1, tilt], [-tilt, 1]]) * scale * (random.choice([-1, 1]), 1)
+    affine = np.column_stack([linear, np.array(size) / 2 - linear @ centre])
+    if shear and lesson.vanishing is not None:
+        affine = affine @ [[1, shear, -shear * lesson.vanishing[1]], [0, 1, 0], [0, 0, 1]]
+
+    picture = lesson.picture()
+    source = picture.bgr
+    if scale.max() < 0.55:
+        source = picture.resized(tuple(math.ceil(side * scale.max()) for side in lesson.size))
+    grey = int(random.integers(40, 160))
+    pixels = _relit(_warp(source, lesson.size, affine, size, grey), random)
+    small = (size[0] // MAP_STRIDE, size[1] // MAP_STRIDE)
+    maps = np.full((3, small[1], small[0]), UNLABELLED, np.float32)
+    for layer, labels in zip(maps, (lesson.lines, lesson.road, lesson.banks), strict=True):
+        if labels is not None:
+            layer[:] = _warp(labels, lesson.size, affine / MAP_STRIDE, small, 0) / 255
+    boxes = None if lesson.boxes is None or shear else _moved(lesson.boxes, affine, size)
+    vanishing = NO_POINT if lesson.vanishing is None else affine @ [*lesson.vanishing, 1]
+    return View(pixels, boxes, maps, vanishing)
+
+
+def _warp(source: Array, covers: Size, affine: Array, size: Size, outside: int) -> Array:
+    matrix = affine * [covers[0] / source.shape[1], covers[1] / source.shape[0], 1]
+    matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from a pixel's centre.
+    return cv2.warpAffine(source, matrix, size, borderValue=[outside] * 3)
+
+
+def _moved(boxes: Array, affine: Array, size: Size) -> Array:
+    centres = (boxes[:, :2] + boxes[:, 2:4]) / 2 @ affine[:, :2].T + affine[:, 2]
+    halves = (boxes[:, 2:4] - boxes[:, :2]) / 2 * np.abs(affine.diagonal())
+    low, high = (centres - halves).clip(0, size), (centres + halves).clip(0, size)
+    visible = (high - low).prod(axis=1) / (4 * halves.prod(axis=1)).clip(1e-6)
+    plain = (visible > LEAST_VISIBLE) & (high[:, 1] - low[:, 1] > LEAST_HEIGHT)
+    scores = np.where(plain, boxes[:, 4], DOUBTFUL)
+    return np.column_stack([low, high, scores, boxes[:, 5]]).compress(
+        (high - low).min(axis=1) > 1, 0
+    )
+
+
+def _relit(pixels: Array, random: Generator) -> Array:
+    if random.random() < 0.2:
+        pixels = _shaded(pixels, random)
+    if random.random() < 0.15:
+        pixels = cv2.GaussianBlur(pixels, (0, 0), random.uniform(0.5, 1.3))
+    saturation = 0.0 if random.random() < 0.1 else random.uniform(0.6, 1.6)
+    to_grey = np.tile([0.114, 0.587, 0.299], (3, 1))
+    tint = random.normal(1, 0.05 * bool(saturation), (3, 1))
+    pixels = cv2.transform(pixels, tint * (saturation * np.eye(3) + (1 - saturation) * to_grey))
+
+    gamma, gain, fog = math.exp(random.normal(0, 0.22)), random.uniform(0.75, 1.25), 0.0
+    light = random.choice(["plain", "dusk", "harsh", "haze"], p=[0.68, 0.09, 0.17, 0.06])
+    brightness = pixels[::8, ::8].mean()
+    if light == "dusk" and brightness > 70:
+        gamma, gain = random.uniform(1.2, 2.0), random.uniform(0.35, 0.8)
+    elif light == "harsh":
+        gamma, gain = (
+            random.uniform(1.1, 1.8),
+            random.uniform(1.2, 2.0) * (1.5 if brightness < 90 else 1),
+        )
+    elif light == "haze":
+        fog = random.uniform(0.1, 0.4)
+    curve = gain * np.linspace(0, 1, 256) ** gamma * (1 - fog) + 0.8 * fog
+    return cv2.LUT(pixels, (255 * curve).clip(0, 255).astype(np.uint8))
+
+
+def _shaded(pixels: Array, random: Generator) -> Array:
+    """Blotches of shadow, as trees and bridges throw."""
+    coarse = random.random((random.integers(4, 24), random.integers(2, 12)), np.float32)
+    coarse[: int(len(coarse) * random.uniform(0, 0.6))] = 0
+    field = cv2.resize(coarse, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    shade = cv2.convertScaleAbs(((field - 0.55) * 12).clip(0, 1), alpha=random.uniform(70, 170))
+    return cv2.multiply(pixels, cv2.cvtColor(255 - shade, cv2.COLOR_GRAY2BGR), scale=1 / 255)

@@ -1,0 +1,97 @@
+"""The backbone as an int8 ONNX file."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+
+import numpy as np
+import onnx
+import torch
+from onnxruntime.quantization import QuantType, quantize_static
+from torch import Tensor, nn
+from torch.nn import functional
+
+from road_context_ros.core.types import Array
+from road_context_ros.training.backbone.network import FrontNetwork
+from road_context_ros.training.export import to_onnx
+
+BYTE_RANGE = {"rmin": np.array(0, np.float32), "rmax": np.array(255, np.float32)}
+UNEVEN = "network.sixteenth.5.pw_proj.conv.weight"
+QUANTISED = ["Conv", "Add", "Relu", "Resize", "Reshape", "Transpose"]
+
+
+class _Packed(nn.Module):
+    """The same network, with a first layer that takes four pixels at a time and gives two.
+
+    ONNX Runtime's fast int8 convolution needs a multiple of four channels, and a pixel has three.
+    """
+
+    def __init__(self, network: FrontNetwork) -> None:
+        super().__init__()
+        self.network, stem = network, network.stem
+        assert stem.bias is not None
+        # The two outputs read pixels -1 to 1 and 1 to 3, of the eight from -4 to 3.
+        spread = torch.cat([functional.pad(stem.weight, (left, 5 - left)) for left in (3, 5)])
+        self.weight = nn.Parameter(
+            spread.reshape(-1, 3, 3, 2, 4).permute(0, 4, 1, 2, 3).flatten(1, 2)
+        )
+        self.bias = nn.Parameter(stem.bias.repeat(2))
+
+    def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
+        fours = functional.pad(picture.reshape(1, picture.shape[1], -1, 12), (0, 0, 1, 0))
+        fours = fours.permute(0, 3, 1, 2).float()
+        twos = functional.conv2d(fours, self.weight, self.bias, (2, 1), (1, 0)).relu()
+        half = twos.permute(0, 2, 3, 1).reshape(1, twos.shape[2], -1, len(self.bias) // 2)
+        return self.network.after_stem(half.permute(0, 3, 1, 2))
+
+
+def export_backbone(network: FrontNetwork, pictures: Iterable[Array]) -> bytes:
+    """`pictures`, each as the network takes it, set the range of every layer."""
+    example = {"picture": torch.zeros((1, 128, 192, 3), dtype=torch.uint8)}
+    packed = _Packed(network.to(memory_format=torch.contiguous_format))
+    exact = onnx.load_from_string(
+        to_onnx(packed, example, ["features", "embedding"], free_axes=(1, 2))
+    )
+    cast = next(node for node in exact.graph.node if node.op_type == "Cast")
+    feeds = ({"picture": picture[np.newaxis]} for picture in pictures)
+    logging.disable(logging.WARNING)  # It advises a pre-processing step that the export has done.
+    with TemporaryDirectory() as folder:
+        quantize_static(
+            exact,
+            Path(folder, "int8.onnx"),
+            SimpleNamespace(get_next=lambda: next(feeds, None)),
+            op_types_to_quantize=QUANTISED,
+            nodes_to_exclude=_around_uneven_layer(exact.graph),
+            per_channel=True,
+            # Seven bits: eight overflow on x86 processors without VNNI.
+            reduce_range=True,
+            activation_type=QuantType.QUInt8,
+            extra_options={
+                # The mean of each picture's range, so that one odd picture does not coarsen all.
+                "CalibMovingAverage": True,
+                "TensorQuantOverrides": {cast.output[0]: [BYTE_RANGE]},
+            },
+        )
+        model = onnx.load(Path(folder, "int8.onnx"))
+    logging.disable(logging.NOTSET)
+    _take_bytes_directly(model.graph)
+    return bytes(model.SerializeToString())
+
+
+def _around_uneven_layer(graph: onnx.GraphProto) -> list[str]:
+    """The nodes that make and take a sum whose channels differ fifty-fold in range."""
+    convolution = next(node for node in graph.node if UNEVEN in node.input)
+    addition = next(node for node in graph.node if convolution.output[0] in node.input)
+    takers = [node for node in graph.node if addition.output[0] in node.input]
+    return [node.name for node in (convolution, addition, *takers)]
+
+
+def _take_bytes_directly(graph: onnx.GraphProto) -> None:
+    """A picture is already uint8 at a scale of 1, so it need not go to float and back."""
+    cast = next(node for node in graph.node if node.op_type == "Cast")
+    quantise = next(node for node in graph.node if cast.output[0] in node.input)
+    next(node for node in graph.node if quantise.output[0] in node.input).input[0] = cast.input[0]
+    graph.node.remove(cast)
+    graph.node.remove(quantise)

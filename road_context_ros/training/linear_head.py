@@ -1,0 +1,109 @@
+"""A head on an embedding: linear classes, and the distance to the nearest familiar picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from onnx.helper import make_node
+from scipy.optimize import minimize, minimize_scalar
+from sklearn.cluster import KMeans
+
+from road_context_ros.core.predictions import softmax
+from road_context_ros.core.types import Array
+from road_context_ros.evaluation.metrics import log_loss
+from road_context_ros.training.onnx_graphs import build_graph, stored_weights
+
+
+def unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
+
+
+@dataclass(frozen=True)
+class Head:
+    """Takes the backbone's `embedding`, 1xD, and scales it to unit length."""
+
+    weights: Array
+    """(D + 1) x classes, with the bias last."""
+    prototypes: Array
+    """One vector for each kind of familiar picture. Under unit length, it asks a closer match."""
+
+    @classmethod
+    def from_onnx(cls, network: bytes) -> "Head":
+        stored = stored_weights(network)
+        return cls(np.vstack([stored["weights"], stored["bias"]]), stored["prototypes"].T)
+
+    def judge(self, embeddings: Array) -> tuple[Array, Array]:
+        """The logits and the strangeness, as the exported head gives them."""
+        return logits_of(self.weights, embeddings), strangeness_of(self.prototypes, embeddings)
+
+    def to_onnx(self) -> bytes:
+        nodes = [
+            make_node("LpNormalization", ["embedding"], ["direction"]),
+            make_node("Gemm", ["direction", "weights", "bias"], ["logits"]),
+            make_node("MatMul", ["direction", "prototypes"], ["likeness"]),
+            make_node("ReduceMax", ["likeness"], ["nearest"]),
+            make_node("Sub", ["one", "nearest"], ["strangeness"]),
+        ]
+        weights = {
+            "weights": self.weights[:-1],
+            "bias": self.weights[-1],
+            "prototypes": self.prototypes.T,
+            "one": np.ones(1),
+        }
+        return build_graph(
+            nodes,
+            {"embedding": (1, len(self.weights) - 1)},
+            ["logits", "strangeness"],
+            {name: values.astype(np.float32) for name, values in weights.items()},
+        )
+
+
+def logits_of(weights: Array, embeddings: Array) -> Array:
+    return np.asarray(unit(embeddings) @ weights[:-1] + weights[-1])
+
+
+def strangeness_of(prototypes: Array, embeddings: Array) -> Array:
+    return np.asarray(1 - (unit(embeddings) @ prototypes.T).max(axis=1))
+
+
+def evening_weights(truth: Array) -> Array:
+    """Each sample's weight, such that every class counts alike."""
+    counts = np.bincount(truth)
+    return np.asarray(len(truth) / np.count_nonzero(counts) / counts[truth])
+
+
+def fit_weights(
+    embeddings: Array,
+    targets: Array,
+    *,
+    pull: float,
+    start: Array | None = None,
+    emphasis: Array | None = None,
+) -> Array:
+    """Logistic regression on soft `targets`, with weights pulled towards `start` or zero.
+
+    scikit-learn can only pull towards zero, which would forget the model being adapted.
+    """
+    inputs = np.column_stack([unit(embeddings), np.ones(len(embeddings))])
+    origin = np.zeros((inputs.shape[1], targets.shape[1])) if start is None else start
+    weight = np.ones((len(inputs), 1)) if emphasis is None else emphasis[:, np.newaxis]
+
+    def loss_and_gradient(flat: Array) -> tuple[float, Array]:
+        change = flat.reshape(origin.shape)
+        shares = softmax(inputs @ (origin + change))
+        loss = -(weight * targets * np.log(shares.clip(1e-300))).sum() + pull * flat @ flat / 2
+        return loss, (inputs.T @ (weight * (shares - targets)) + pull * change).ravel()
+
+    best = minimize(loss_and_gradient, np.zeros(origin.size), jac=True, method="L-BFGS-B")
+    return np.asarray(origin + best.x.reshape(origin.shape))
+
+
+def fit_prototypes(embeddings: Array, count: int, seed: int = 0) -> Array:
+    directions = np.unique(unit(embeddings), axis=0)
+    clusters = KMeans(min(count, len(directions)), n_init=1, random_state=seed).fit(directions)
+    return unit(clusters.cluster_centers_)
+
+
+def fit_temperature(logits: Array, truth: Array) -> float:
+    """The divisor of held-out logits that gives the least log loss."""
+    best = minimize_scalar(lambda t: log_loss(softmax(logits / t), truth), bounds=(0.5, 10))
+    return round(float(best.x), 3)

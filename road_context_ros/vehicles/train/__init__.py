@@ -1,0 +1,1 @@
+"""Training vehicles models. Running imports none of this."""

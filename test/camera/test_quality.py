@@ -1,0 +1,54 @@
+import cv2
+import numpy as np
+import pytest
+
+from road_context_ros.camera.quality import picture_fault
+from road_context_ros.core.image import Picture
+from road_context_ros.core.results import Level, Road
+from road_context_ros.core.status import Status
+
+
+def noise(shape, spread):
+    return np.random.default_rng(0).normal(0, spread, shape)
+
+
+SPOILERS = {
+    "black": (lambda bgr: 0 * bgr, Status.DARK),
+    "lens cap": (lambda bgr: 6 + noise(bgr.shape, 5), Status.DARK),
+    "white": (lambda bgr: 0 * bgr + 255, Status.OVEREXPOSED),
+    "blown out": (lambda bgr: bgr + 215.0, Status.OVEREXPOSED),
+    "static": (lambda bgr: 128 + noise(bgr.shape, 70), Status.NOISY),
+    "coarse static": (
+        lambda _: cv2.resize(128 + noise((90, 160, 3), 70), (1280, 720)),
+        Status.NOISY,
+    ),
+    "heavy grain": (lambda bgr: bgr + noise(bgr.shape, 60), Status.NOISY),
+    "grey cloth": (lambda bgr: 120 + noise(bgr.shape, 2), Status.SMEARED),
+    "grease": (lambda bgr: cv2.GaussianBlur(bgr, (0, 0), 10), Status.SMEARED),
+    "streaks": (lambda bgr: cv2.blur(bgr, (80, 1)), Status.SMEARED),
+    "dusk": (lambda bgr: bgr * 0.25, Status.OK),
+    "haze": (lambda bgr: bgr * 0.3 + 150, Status.OK),
+    "light grain": (lambda bgr: bgr + noise(bgr.shape, 8), Status.OK),
+}
+
+
+@pytest.mark.parametrize("name", SPOILERS)
+def test_each_fault_is_named(road, name):
+    spoil, status = SPOILERS[name]
+    spoiled = np.clip(spoil(road(Road.CITY)), 0, 255).astype(np.uint8)
+    assert picture_fault(Picture.of(spoiled)) is status
+
+
+def test_snow_is_not_overexposure(road):
+    assert picture_fault(Picture.of(road(Road.MAJOR, snow=Level.LEVEL_3))) is Status.OK
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 500), (500, 1), (2, 2)])
+def test_a_speck_is_unusable(shape):
+    assert picture_fault(Picture.of(np.full(shape, 90, np.uint8))) is Status.SMEARED
+
+
+def test_real_pictures_pass(real_data):
+    files = sorted(real_data.glob("*/*/*.jpg"))[::10]
+    faults = [picture_fault(Picture.of(cv2.imread(str(file)))) for file in files]
+    assert np.count_nonzero(faults) < 0.01 * len(files)
