@@ -23,9 +23,11 @@ def start(context):
         topics=",".join(f"{name}={topic}" for name, topic in named.items() if topic),
         fps=float(chosen(context, "fps")),
     )
-    pace = {"speed": float(chosen(context, "speed")), "loop": is_on(context, "loop")}
+    limiter = {"speed": float(chosen(context, "speed")), "loop": is_on(context, "loop")}
     end = [] if is_on(context, "rviz") else [TimerAction(period=LAST_RESULTS, actions=[Shutdown()])]
-    player = node(context, "player", STREAMS, asdict(playlist) | pace, respawn=False, on_exit=end)
+    player = node(
+        context, "player", STREAMS, asdict(playlist) | limiter, respawn=False, on_exit=end
+    )
     return [*stack(context, fed_by(open_playlist(playlist).streams), STREAMS), player]
 
 

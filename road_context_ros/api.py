@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from road_context_ros.camera.classifier import Classifier
 from road_context_ros.camera.estimator import CameraEstimator
-from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.image import Picture
+from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.parameters import Value
 from road_context_ros.core.results import (
     Classified,
@@ -46,7 +46,7 @@ from road_context_ros.io.signal_logs import LogOptions
 from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
 from road_context_ros.pipeline import Pipeline
 from road_context_ros.registry import TASKS, Configuration, fed_by, streams_of
-from road_context_ros.road_type.estimator import open_judges
+from road_context_ros.road_type.estimator import load_model
 from road_context_ros.road_type.settings import RoadTypeSettings
 
 __all__ = [
@@ -80,15 +80,15 @@ class Prediction(NamedTuple):
 
 
 class Predictor:
-    """Judges pictures one by one, as `road-context predict` does."""
+    """Judges images one by one, as `road-context predict` does."""
 
     def __init__(self, task: str, parameters: Mapping[str, Value] | None = None) -> None:
         self._classifier = open_classifier(task, Configuration(parameters or {}))
 
     def __call__(self, bgr: Array) -> Prediction:
-        verdict, classes = self._classifier.judge(_picture(bgr)), self._classifier.classes
-        shares = dict(zip(classes.texts(), verdict.probabilities.tolist(), strict=True))
-        return Prediction(verdict.label(classes).text, shares, verdict.status)
+        prediction, classes = self._classifier.predict(_image(bgr)), self._classifier.classes
+        shares = dict(zip(classes.texts(), prediction.probabilities.tolist(), strict=True))
+        return Prediction(prediction.label(classes).text, shares, prediction.status)
 
 
 class RoadContext:
@@ -104,19 +104,19 @@ class RoadContext:
         self._cameras = {s.name: s for s in streams_of(self._pipeline.runners) if s.is_camera}
 
     def frame(self, time: float, bgr: Array, camera: str = "") -> list[Result]:
-        """Take a uint8 picture. `camera` may be left out where the tasks have only one."""
+        """Take a uint8 image. `camera` may be left out where the tasks have only one."""
         if not camera and len(self._cameras) == 1:
             (camera,) = self._cameras
         if camera not in self._cameras:
             raise InputError(f"camera must be one of {', '.join(self._cameras)}, not {camera!r}")
         stream = self._cameras[camera]
-        return self.feed(Frame(stream=stream, stamp=_stamp(time), picture=_picture(bgr)))
+        return self.feed(Frame(stream=stream, stamp=_stamp(time), image=_image(bgr)))
 
     def calibrate(
         self, size: Size, matrix: ArrayLike, distortion: ArrayLike = (), model: str = "plumb_bob"
     ) -> None:
         """Take the front camera's width and height, 3x3 matrix and distortion, as in CameraInfo."""
-        with blaming("the calibration", TypeError, ValueError):
+        with error_context("the calibration", TypeError, ValueError):
             (width, height), intrinsics = map(int, size), np.array(matrix, float).reshape(3, 3)
             coefficients = tuple(np.array(distortion, float).ravel().tolist())
         self.feed(
@@ -196,11 +196,11 @@ def process(
 
 
 def draw(bgr: Array, results: Iterable[Result]) -> Array:
-    """A front picture with its results on it, as the visualizer shows it."""
+    """A front image with its results on it, as the visualizer shows it."""
     from road_context_ros.viz.dashboard import Dashboard  # Only drawing needs Pillow.
 
     dashboard = Dashboard()
-    dashboard.take(Frame(stream=FRONT, stamp=None, picture=_picture(bgr)), results)
+    dashboard.take(Frame(stream=FRONT, stamp=None, image=_image(bgr)), results)
     return dashboard.overlay(FRONT)
 
 
@@ -208,11 +208,11 @@ def _listed(tasks: str | Iterable[str]) -> list[str]:
     return [tasks] if isinstance(tasks, str) else list(tasks)
 
 
-def _picture(bgr: object) -> Picture:
+def _image(bgr: object) -> CameraImage:
     # OpenCV gives None for a file or camera that it cannot read.
     if not isinstance(bgr, np.ndarray):
         raise InputError(f"expected a NumPy array, got {type(bgr).__name__}")
-    return Picture.of(bgr)
+    return CameraImage.of(bgr)
 
 
 def _stamp(time: float) -> Stamp:
@@ -239,7 +239,7 @@ def open_classifier(task: str, configuration: Configuration) -> Classifier:
     if task in (Vehicles.task, Lane.task):
         raise InputError(f"{task} does not classify pictures; give them to RoadContext({task!r})")
     if isinstance(settings := configuration.settings(task), RoadTypeSettings):
-        if camera := open_judges(settings, configuration.runtime).camera:
+        if camera := load_model(settings, configuration.runtime).camera:
             return camera
     elif isinstance(estimator := configuration.runner(task).estimator, CameraEstimator):
         return estimator.classifier
@@ -265,5 +265,5 @@ def check_fed(recording: Recording, pipeline: Pipeline) -> None:
     """Never end in silence with nothing."""
     if not any(runner.fed for runner in pipeline.runners.values()):
         causes = recording.skipped.most_common(1)
-        with blaming(recording.name):
+        with error_context(recording.name):
             raise InputError(causes[0][0] if causes else "holds no frames")

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from road_context_ros.camera.extrinsics import Mounting
+from road_context_ros.camera.extrinsics import CameraParameters
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.parameters import Declaration, Settings, Value
 from road_context_ros.core.runner import Runner
@@ -42,7 +42,7 @@ def nodes_for(tasks: Iterable[str]) -> list[str]:
 
 
 def full_name(task: str, name: str) -> str:
-    return name if name in Mounting.declarations() else f"{task}.{name}"
+    return name if name in CameraParameters.declarations() else f"{task}.{name}"
 
 
 def declarations(tasks: Iterable[str] = TASKS) -> dict[str, Declaration]:
@@ -80,7 +80,7 @@ class Configuration:
 
 def declaration_of(name: str) -> Declaration:
     task = name.partition(".")[0]
-    known = declarations([task] if task in TASKS else []) | Mounting.declarations()
+    known = declarations([task] if task in TASKS else []) | CameraParameters.declarations()
     if name not in known:
         raise InputError(f"there is no parameter {name!r}; docs/parameters.md lists them")
     return known[name]

@@ -29,7 +29,7 @@ class Training:
     minutes: float | None = None
     """A time budget, for methods that search."""
     unlabelled: tuple[Path, ...] = ()
-    """Folders of more pictures, for methods that label them with a teacher."""
+    """Folders of more images, for methods that label them with a teacher."""
     depth: Path | None = None
     """An ONNX depth network, for methods that use one. None for the default."""
     terms: str = "not stated"

@@ -35,7 +35,7 @@ settings.load_profile("seeded")
 
 
 class Made:
-    """Results made by hand, as a level camera 1.4 m up would give them on a 960x540 picture."""
+    """Results made by hand, as a level camera 1.4 m up would give them on a 960x540 image."""
 
     @staticmethod
     def pixel(x, y, z=0.0):
@@ -126,13 +126,13 @@ def cli(capsys, caplog):
 
 @pytest.fixture(scope="session")
 def road():
-    """Gives a simulated front picture."""
+    """Gives a simulated front image."""
 
     @cache
-    def picture(kind=Road.HIGHWAY, travelled=0.0, snow=Level.LEVEL_1, seed=0):
+    def image(kind=Road.HIGHWAY, travelled=0.0, snow=Level.LEVEL_1, seed=0):
         return render_road(Scene(kind, snow, seed), travelled, (640, 360))
 
-    return picture
+    return image
 
 
 @pytest.fixture(scope="session")

@@ -29,7 +29,7 @@ def test_the_manuals_examples_run_as_printed(highway_video, tmp_path, monkeypatc
 def test_frames_give_what_the_command_line_gives(cli, highway_video):
     context, results = RoadContext(FRONT_TASKS), []
     for record in open_video(highway_video, FRONT).records():
-        results += context.frame(record.arrival / 1e9, record.sample().picture.bgr)
+        results += context.frame(record.arrival / 1e9, record.sample().image.bgr)
     lines = cli("process", highway_video, "--json").lines
     assert [result_json(r) | {"input": str(highway_video)} for r in results] == lines
 

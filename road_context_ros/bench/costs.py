@@ -44,10 +44,10 @@ def feeds(plan: Plan, names: Sequence[str]) -> Iterator[tuple[Feed, list[Load]]]
     """Each input in turn, so that only one is in memory, and the tasks that it is for."""
     front = [Load(name) for name in names if name in (*FRONT_TASKS, ALL_FRONT)]
     cabin = [Load(name) for name in names if name == "driver"]
-    for stream, pictures, loads in ((FRONT, plan.road, front), (CABIN, plan.cabin, cabin)):
+    for stream, images, loads in ((FRONT, plan.road, front), (CABIN, plan.cabin, cabin)):
         for size in plan.sizes if loads else ():
             for compressed in (False, True):
-                yield camera_feed(stream, pictures, size, compressed=compressed), loads
+                yield camera_feed(stream, images, size, compressed=compressed), loads
     if "passage" in names:
         yield gate_feed(), [Load("passage")]
 
@@ -59,7 +59,11 @@ def frames_a_repeat(feed: Feed, plan: Plan) -> int:
 def api(plan: Plan) -> Iterator[Cost]:
     for feed, loads in feeds(plan, plan.tasks):
         count = frames_a_repeat(feed, plan) + 1
-        jpegs = [memoryview(wire.parse().data) for wire in feed.wires] if feed.compressed else []
+        jpegs = (
+            [memoryview(serialized.parse().data) for serialized in feed.serialized_messages]
+            if feed.compressed
+            else []
+        )
         for load in loads:
             context = RoadContext(load.tasks, load.parameters)
             each = [
@@ -77,7 +81,7 @@ def _stepped(
         if jpegs:  # The API takes arrays, so its caller has to decode them whole.
             yield context.frame(time, decode_image(jpegs[feed.place(index)]))
         elif isinstance(sample, Frame):
-            yield context.frame(time, sample.picture.bgr)
+            yield context.frame(time, sample.image.bgr)
         else:
             yield context.feed(replace(sample, stamp=nanoseconds(time)))
 
@@ -88,7 +92,7 @@ def process(plan: Plan) -> Iterator[Cost]:
         with bag_writer(bag) as write:
             for index in range(plan.repeats * frames_a_repeat(feed, plan) + 2):
                 stamp = SECOND + nanoseconds(index / feed.rate)
-                write(feed.topic, stamp, feed.wire(index, stamp))
+                write(feed.topic, stamp, feed.serialized(index, stamp))
         for load in loads:
             marks = _cpu_by_stamp(load, str(bag))[:-1]  # The last may include its ending.
             ends = np.linspace(0, len(marks) - 1, min(plan.repeats + 1, len(marks))).astype(int)

@@ -12,7 +12,7 @@ from road_context_ros.bench import usual
 from road_context_ros.bench.feeds import LANE_SECONDS
 from road_context_ros.bench.figures import Comparison
 from road_context_ros.bench.meters import in_turn, milliseconds_each
-from road_context_ros.bench.models import judging, open_model
+from road_context_ros.bench.models import open_model, predicting
 from road_context_ros.bench.plan import Plan
 from road_context_ros.core.image import size_of
 from road_context_ros.core.results import Road
@@ -52,8 +52,8 @@ def front_tasks(plan: Plan) -> Iterator[Comparison]:
 
     def theirs() -> float:
         frames = islice(camera_frames(plan.video, FRONT, {}), plan.frames)
-        pictures = (frame.picture().bgr for frame in frames)
-        return milliseconds_each([_infer(*each, bgr) for each in networks] for bgr in pictures)
+        images = (frame.image().bgr for frame in frames)
+        return milliseconds_each([_infer(*each, bgr) for each in networks] for bgr in images)
 
     own, other = in_turn(plan.repeats, ours, theirs)
     what = "The four front tasks on {}x{} video, decoding included".format(*size_of(plan.road[0]))
@@ -65,14 +65,14 @@ def front_tasks(plan: Plan) -> Iterator[Comparison]:
 def models(plan: Plan) -> Iterator[Comparison]:
     """Ours includes pre- and post-processing, and theirs only a resize."""
     for task in (*HEADS, "driver"):
-        pictures = plan.cabin if task == "driver" else plan.road
+        images = plan.cabin if task == "driver" else plan.road
         if task == "driver":
             theirs = partial(_infer, ConvNext(pretrained=False).eval(), ConvNext.size)
         else:
-            size = fitted_size(size_of(pictures[0]), PIXELS)
+            size = fitted_size(size_of(images[0]), PIXELS)
             theirs = partial(_infer, _FrontModel(HEADS[task]()).eval(), size)
         own, other = in_turn(
-            plan.repeats, judging(open_model(task), pictures), judging(theirs, pictures)
+            plan.repeats, predicting(open_model(task), images), predicting(theirs, images)
         )
         yield Comparison(
             what=f"The `{task}` model",
@@ -119,8 +119,8 @@ class _FrontModel(torch.nn.Module):
         super().__init__()
         self.backbone, self.head = FrontNetwork(pretrained=False), head
 
-    def forward(self, picture: torch.Tensor) -> Any:
-        features, embedding = self.backbone(picture)
+    def forward(self, image: torch.Tensor) -> Any:
+        features, embedding = self.backbone(image)
         return self.head(embedding if isinstance(self.head, torch.nn.Linear) else features)
 
 

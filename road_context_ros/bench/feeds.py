@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from road_context_ros.bench.plan import FPS, SIZES
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Road
 from road_context_ros.core.samples import Frame, GateSignals, Sample, Scan, Signal
 from road_context_ros.core.signal_frames import FRAME_RATE
@@ -16,7 +16,7 @@ from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.streams import GATE, RADAR, Stream
 from road_context_ros.core.types import Array
 from road_context_ros.io.messages.samples import write_sample
-from road_context_ros.io.messages.serialization import Wire, restamped
+from road_context_ros.io.messages.serialization import SerializedMessage, restamped
 from road_context_ros.passage.logs import simulate_log
 from road_context_ros.scenery.radar import simulate_scan
 
@@ -40,7 +40,7 @@ class Feed:
         return self.stream.topic + ("/compressed" if self.compressed else "")
 
     @cached_property
-    def wires(self) -> list[Wire]:
+    def serialized_messages(self) -> list[SerializedMessage]:
         return [write_sample(sample, compressed=self.compressed) for sample in self.samples]
 
     def place(self, index: int) -> int:
@@ -48,15 +48,15 @@ class Feed:
         last = len(self.samples) - 1
         return last - abs(index % (2 * last) - last)
 
-    def wire(self, index: int, stamp: Stamp) -> Wire:
-        return restamped(self.wires[self.place(index)], stamp)
+    def serialized(self, index: int, stamp: Stamp) -> SerializedMessage:
+        return restamped(self.serialized_messages[self.place(index)], stamp)
 
 
 def camera_feed(
-    stream: Stream, pictures: Sequence[Array], size: str, *, compressed: bool = False
+    stream: Stream, images: Sequence[Array], size: str, *, compressed: bool = False
 ) -> Feed:
-    fitted = (cv2.resize(bgr, SIZES[size], interpolation=cv2.INTER_CUBIC) for bgr in pictures)
-    frames = [Frame(stream=stream, stamp=None, picture=Picture.of(bgr)) for bgr in fitted]
+    fitted = (cv2.resize(bgr, SIZES[size], interpolation=cv2.INTER_CUBIC) for bgr in images)
+    frames = [Frame(stream=stream, stamp=None, image=CameraImage.of(bgr)) for bgr in fitted]
     return Feed(f"{size} {'JPEG' if compressed else 'raw'}", frames, FPS, compressed)
 
 

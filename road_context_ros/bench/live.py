@@ -27,7 +27,7 @@ VEHICLE_TASKS = (*FRONT_TASKS, "driver")
 CABIN_RATE = 15
 OVERLOAD = 2
 """How many times more frames are sent than the tasks have time for."""
-MOST_GROWTH = 1.2
+MAX_GROWTH = 1.2
 """Less than this is taken for no growth."""
 
 
@@ -74,7 +74,7 @@ def overload(plan: Plan) -> Iterator[Comparison]:
         ours=[last for _, _, last in thirds],
         beside="The first third",
         theirs=[first for first, _, _ in thirds],
-        target=MOST_GROWTH,
+        target=MAX_GROWTH,
         saving=False,
     )
 
@@ -143,8 +143,8 @@ def _without_ros(feed: Feed, plan: Plan) -> Iterator[tuple[float, float]]:
         whole = inference = 0.0
         for index in range(repeat * plan.frames, (repeat + 1) * plan.frames):
             stamp = SECOND + nanoseconds(index / feed.rate)
-            wire = feed.wire(index, stamp)
+            serialized = feed.serialized(index, stamp)
             whole, inference = whole - time.process_time(), inference - Network.busy
-            list(map(write_result, pipeline.feed(read_sample(FRONT, wire), stamp)))
+            list(map(write_result, pipeline.feed(read_sample(FRONT, serialized), stamp)))
             whole, inference = whole + time.process_time(), inference + Network.busy
         yield 1000 * whole / plan.frames, 1000 * inference / plan.frames

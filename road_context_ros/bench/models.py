@@ -9,38 +9,38 @@ from road_context_ros.api import open_classifier
 from road_context_ros.bench.figures import Comparison
 from road_context_ros.bench.meters import in_turn, milliseconds_each
 from road_context_ros.bench.plan import Plan
-from road_context_ros.camera.intrinsics import Lens
-from road_context_ros.core.image import Picture, size_of
+from road_context_ros.camera.intrinsics import Intrinsics
+from road_context_ros.core.image import CameraImage, size_of
 from road_context_ros.core.types import Array
 from road_context_ros.inference.backbone_head import HEAD
-from road_context_ros.inference.model_folder import Card, save_model
+from road_context_ros.inference.model_folder import ModelCard, save_model
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.lane.settings import LaneSettings
-from road_context_ros.lane.task import open_finder
+from road_context_ros.lane.task import load_lane_detector
 from road_context_ros.registry import Configuration
 from road_context_ros.vehicles.paper import windows
 from road_context_ros.vehicles.paper.features import FEATURES, PATCH
 from road_context_ros.vehicles.settings import VehiclesSettings
 from road_context_ros.vehicles.task import open_detector
 
-Judge: TypeAlias = Callable[[Array], object]
+FoldPredictor: TypeAlias = Callable[[Array], object]
 PAPER = "hog-svm"
 
 
-def open_model(task: str, folder: str = "") -> Judge:
+def open_model(task: str, folder: str = "") -> FoldPredictor:
     """From pixels to boxes, edges or a class."""
     if task == "vehicles":
         detector = open_detector(VehiclesSettings(model=folder), Runtime())
-        return lambda bgr: detector.detect(Picture.of(bgr))
+        return lambda bgr: detector.detect(CameraImage.of(bgr))
     if task == "lane":
-        finder = open_finder(LaneSettings(), Runtime())
-        return lambda bgr: finder.find(Picture.of(bgr), Lens.guessed(size_of(bgr)), 0)
+        finder = load_lane_detector(LaneSettings(), Runtime())
+        return lambda bgr: finder.find(CameraImage.of(bgr), Intrinsics.guessed(size_of(bgr)), 0)
     classifier = open_classifier(task, Configuration())
-    return lambda bgr: classifier.judge(Picture.of(bgr))
+    return lambda bgr: classifier.predict(CameraImage.of(bgr))
 
 
-def judging(judge: Judge, pictures: Sequence[Array]) -> Callable[[], float]:
-    return lambda: milliseconds_each(map(judge, pictures))
+def predicting(predict: FoldPredictor, images: Sequence[Array]) -> Callable[[], float]:
+    return lambda: milliseconds_each(map(predict, images))
 
 
 def hog_svm(plan: Plan) -> Iterator[Comparison]:
@@ -56,10 +56,10 @@ def hog_svm(plan: Plan) -> Iterator[Comparison]:
         ["logits"],
         {"weights": weights[np.newaxis]},
     )
-    card = Card(task="vehicles", method=PAPER, labels=windows.LABELS)
+    card = ModelCard(task="vehicles", method=PAPER, labels=windows.LABELS)
     save_model(folder := plan.folder / PAPER, card, {HEAD: network})
     detectors = open_model("vehicles"), open_model("vehicles", str(folder))
-    own, other = in_turn(plan.repeats, *(judging(each, plan.road) for each in detectors))
+    own, other = in_turn(plan.repeats, *(predicting(each, plan.road) for each in detectors))
     yield Comparison(
         what="Vehicles", unit="ms", ours=own, beside=f"Our `{PAPER}`", theirs=other, target=30
     )

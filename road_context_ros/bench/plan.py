@@ -1,4 +1,4 @@
-"""What a run is to measure, and on which pictures."""
+"""What a run is to measure, and on which images."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from road_context_ros.scenery.road import Scene, render_road
 
 SIZES = {"480p": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 FPS = 30
-PICTURES = 16
+IMAGE_TYPES = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,18 +43,18 @@ class Plan:
             return self.own_video
         path = self.folder / "simulated.mp4"
         with video_writer(path) as write:
-            for index in range(max(self.frames, PICTURES)):
+            for index in range(max(self.frames, IMAGE_TYPES)):
                 road = render_road(Scene(Road.HIGHWAY), 0.8 * index, SIZES["720p"])
                 write(nanoseconds(index / FPS), road)
         return path
 
     @cached_property
     def road(self) -> list[Array]:
-        frames = islice(camera_frames(self.video, FRONT, {}), PICTURES)
-        if len(pictures := [frame.picture().bgr for frame in frames]) < PICTURES:
-            raise InputError(f"{self.video}: has under {PICTURES} frames")
-        return pictures
+        frames = islice(camera_frames(self.video, FRONT, {}), IMAGE_TYPES)
+        if len(images := [frame.image().bgr for frame in frames]) < IMAGE_TYPES:
+            raise InputError(f"{self.video}: has under {IMAGE_TYPES} frames")
+        return images
 
     @cached_property
     def cabin(self) -> list[Array]:
-        return [render_cabin("texting_right", index / FPS) for index in range(PICTURES)]
+        return [render_cabin("texting_right", index / FPS) for index in range(IMAGE_TYPES)]

@@ -82,9 +82,9 @@ class Rig:
         before, start = self._cpu(), time.time_ns() + nanoseconds(0.01)
         for offset, which, index in schedule:
             stamp = max(start + offset, time.time_ns())
-            wire = feeds[which].wire(self.played + index, stamp)
+            serialized = feeds[which].serialized(self.played + index, stamp)
             time.sleep(max(seconds(stamp - time.time_ns()), 0))
-            self.sender.send(feeds[which].topic, wire)
+            self.sender.send(feeds[which].topic, serialized)
             stamps[which].append(stamp)
         cameras = (sent for feed, sent in zip(feeds, stamps, strict=True) if feed.stream.is_camera)
         delays = self._delays({sent[-1] for sent in cameras})
@@ -143,7 +143,7 @@ def task_nodes(
 @contextmanager
 def receiving_node(feed: Feed, *, tuned: bool) -> Iterator[Rig]:
     """A node that only receives, and does not even deserialise."""
-    command = python(STOPWATCH, f"{NAMESPACE}/{feed.topic}={feed.wires[0].type}")
+    command = python(STOPWATCH, f"{NAMESPACE}/{feed.topic}={feed.serialized_messages[0].type}")
     command += ["--tuned"] if tuned else []
     with _apart() as (sender, log), ExitStack() as stack:
         with pinned(NODES_CORE):

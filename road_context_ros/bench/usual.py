@@ -1,6 +1,6 @@
 """The usual way to run a task: its own MobileNetV3-L, in eager PyTorch.
 
-As a program, it answers one picture for the task that it is given, and waits to be ended.
+As a program, it answers one image for the task that it is given, and waits to be ended.
 """
 
 import sys
@@ -25,8 +25,8 @@ class UsualNetwork(torch.nn.Module):
         super().__init__()
         self.body = mobilenet_v3_large()
 
-    def forward(self, picture: torch.Tensor) -> Any:
-        return self.body(picture.permute(0, 3, 1, 2) / 255)
+    def forward(self, image: torch.Tensor) -> Any:
+        return self.body(image.permute(0, 3, 1, 2) / 255)
 
 
 if __name__ == "__main__":

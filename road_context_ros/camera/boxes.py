@@ -5,7 +5,7 @@ import numpy as np
 from road_context_ros.core.types import Array
 
 
-def overlaps(first: Array, second: Array) -> Array:
+def box_iou(first: Array, second: Array) -> Array:
     """Intersection over union, for each box of `first` with each of `second`."""
     low = np.maximum(first.T[:2, :, np.newaxis], second.T[:2, np.newaxis], order="C")
     high = np.minimum(first.T[2:4, :, np.newaxis], second.T[2:4, np.newaxis], order="C")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.samples import Calibration
 from road_context_ros.core.streams import FRONT_INFO
 
@@ -13,7 +13,7 @@ def read_calibration(path: Path) -> Calibration:
     """Read the YAML file that ROS's camera_calibration writes."""
     import yaml
 
-    with blaming(path, yaml.YAMLError, TypeError, ValueError):
+    with error_context(path, yaml.YAMLError, TypeError, ValueError):
         stored = dict(yaml.safe_load(path.read_bytes()))
         try:
             matrix = np.array(stored["camera_matrix"]["data"], float).reshape(3, 3)

@@ -1,20 +1,20 @@
-"""Road users in one picture."""
+"""Road users in one image."""
 
 from typing import Protocol
 
 import cv2
 import numpy as np
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.types import Array, Size
-from road_context_ros.inference.backbone_head import HEAD, Chain
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.backbone_head import HEAD, BackboneHead
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 
-LEAST_SCORE = 0.05
-MOST_CANDIDATES, MOST_BOXES = 400, 100
-MOST_OVERLAP = 0.5
+MIN_SCORE = 0.05
+MAX_CANDIDATES, MAX_BOXES = 400, 100
+MAX_IOU = 0.5
 STRIDE = 8
 FOUR_WHEELED = (ObjectClass.CAR, ObjectClass.TRUCK, ObjectClass.BUS)
 FAMILIES = (ObjectClass.CAR, ObjectClass.TWO_WHEELER, ObjectClass.PERSON, ObjectClass.TRAFFIC_LIGHT)
@@ -26,27 +26,27 @@ SIDE_SCALE = 2.0
 
 
 class Detector(Protocol):
-    def detect(self, picture: Picture, least_score: float = LEAST_SCORE) -> Array:
+    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Array:
         """Nx6, the best first: left, top, right, bottom in pixels, the score, the ObjectClass."""
 
 
 class CellDetector:
     """Each cell of the head's `objects` map proposes one box."""
 
-    def __init__(self, model: Model, runtime: Runtime, head: str = HEAD) -> None:
-        self._chain = Chain(model, runtime, head)
+    def __init__(self, model: ModelFolder, runtime: Runtime, head: str = HEAD) -> None:
+        self._network = BackboneHead(model, runtime, head)
 
-    def detect(self, picture: Picture, least_score: float = LEAST_SCORE) -> Array:
-        cells = picture.remember(self._chain.key(), lambda: self._chain.run(picture)["objects"][0])
-        return read_cells(cells, picture.size, least_score)
+    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Array:
+        cells = image.remember(self._network.key(), lambda: self._network.run(image)["objects"][0])
+        return read_cells(cells, image.size, min_score)
 
 
-def read_cells(cells: Array, size: Size, least_score: float = LEAST_SCORE) -> Array:
+def read_cells(cells: Array, size: Size, min_score: float = MIN_SCORE) -> Array:
     rows, columns = cells.shape[1:]
     flat = cells.reshape(len(cells), -1)
     logits = flat[SCORES].ravel()
-    found = np.flatnonzero(logits > np.log(least_score / (1 - least_score)))
-    found = found[np.argsort(-logits[found])[:MOST_CANDIDATES]]
+    found = np.flatnonzero(logits > np.log(min_score / (1 - min_score)))
+    found = found[np.argsort(-logits[found])[:MAX_CANDIDATES]]
     family, cell = np.divmod(found, rows * columns)
     scores = 1 / (1 + np.exp(-logits[found].astype(float)))
 
@@ -58,8 +58,8 @@ def read_cells(cells: Array, size: Size, least_score: float = LEAST_SCORE) -> Ar
     # Moved apart, one family's boxes cannot suppress another's.
     apart = np.hstack([boxes[:, :2] + 2 * max(size) * family[:, np.newaxis], extents])
     solid = np.flatnonzero(extents.min(axis=1, initial=np.inf) > 0)
-    best = cv2.dnn.NMSBoxes(apart[solid].tolist(), scores[solid].tolist(), 0, MOST_OVERLAP)
-    kept = solid[np.asarray(best, int)][:MOST_BOXES]
+    best = cv2.dnn.NMSBoxes(apart[solid].tolist(), scores[solid].tolist(), 0, MAX_IOU)
+    kept = solid[np.asarray(best, int)][:MAX_BOXES]
 
     bodies = np.take(FOUR_WHEELED, flat[BODIES, cell[kept]].argmax(axis=0))
     classes = np.where(family[kept] == 0, bodies, np.take(FAMILIES, family[kept]))

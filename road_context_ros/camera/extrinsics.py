@@ -6,7 +6,7 @@ from road_context_ros.core.parameters import Parameters, parameter
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mounting(Parameters):
+class CameraParameters(Parameters):
     base_frame: str = parameter("base_link", "The frame of metres, angles and markers.")
     camera_height: float = parameter(
         0.0,

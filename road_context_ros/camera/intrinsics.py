@@ -1,4 +1,4 @@
-"""A camera's intrinsics, for pictures of one size."""
+"""A camera's intrinsics, for images of one size."""
 
 import math
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ from road_context_ros.core.types import Array, Size
 
 FISHEYE = "equidistant"
 COEFFICIENTS = {"plumb_bob": 5, "rational_polynomial": 8, FISHEYE: 4}
-# Road cameras differ less in their diagonal than across: a wide picture is a cropped one.
+# Road cameras differ less in their diagonal than across: a wide image is a cropped one.
 USUAL_DIAGONAL_VIEW = math.radians(72)
-MOST_SHAPE_ERROR = 0.02
+MAX_SHAPE_ERROR = 0.02
 
 
 @dataclass(frozen=True)
-class Lens:
+class Intrinsics:
     size: Size
     focal: tuple[float, float]
     centre: tuple[float, float]
@@ -28,7 +28,7 @@ class Lens:
     calibrated: bool = False
 
     @classmethod
-    def guessed(cls, size: Size, field_of_view: float = 0.0) -> "Lens":
+    def guessed(cls, size: Size, field_of_view: float = 0.0) -> "Intrinsics":
         """A pinhole that sees `field_of_view` radians across, or what most cameras do."""
         span, angle = float(size[0]), field_of_view
         if not angle:
@@ -38,7 +38,7 @@ class Lens:
         return cls(size, (focal, focal), centre, calibrated=bool(field_of_view))
 
     @classmethod
-    def of(cls, calibration: Calibration, *, rectified: bool = False) -> "Lens | None":
+    def of(cls, calibration: Calibration, *, rectified: bool = False) -> "Intrinsics | None":
         """None for an uncalibrated camera, whose CameraInfo is zeros."""
         matrix = calibration.projection if rectified else calibration.matrix
         if not matrix[0, 0]:
@@ -64,14 +64,14 @@ class Lens:
             calibrated=True,
         )
 
-    def resized(self, size: Size) -> "Lens | None":
-        """The lens of the same picture binned or scaled. None for a picture of another shape."""
+    def resized(self, size: Size) -> "Intrinsics | None":
+        """The lens of the same image binned or scaled. None for an image of another shape."""
         across, down = size[0] / self.size[0], size[1] / self.size[1]
-        if abs(across / down - 1) > MOST_SHAPE_ERROR:
+        if abs(across / down - 1) > MAX_SHAPE_ERROR:
             return None
         focal = (self.focal[0] * across, self.focal[1] * down)
         centre = (self.centre[0] * across, self.centre[1] * down)
-        return Lens(size, focal, centre, self.distortion, self.fisheye, self.calibrated)
+        return Intrinsics(size, focal, centre, self.distortion, self.fisheye, self.calibrated)
 
     def rays(self, pixels: Array) -> Array:
         """Nx2 pixels as right and down over forward, free of distortion."""
@@ -82,7 +82,7 @@ class Lens:
         return np.asarray(undistort(listed, self._matrix, np.array(self.distortion))[:, 0])
 
     def pixels(self, rays: Array) -> Array:
-        """The inverse of `rays`. NaN far outside the picture, where distortion folds back."""
+        """The inverse of `rays`. NaN far outside the image, where distortion folds back."""
         if not (self.distortion and len(rays)):
             return np.asarray(rays * self.focal + self.centre)
         ahead = np.column_stack([rays, np.ones(len(rays))])[:, np.newaxis]

@@ -1,10 +1,10 @@
-"""What one picture shows of the lane, and who can find that."""
+"""What one image shows of the lane, and who can find that."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
-from road_context_ros.camera.intrinsics import Lens
-from road_context_ros.core.image import Picture
+from road_context_ros.camera.intrinsics import Intrinsics
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.types import Array
 
@@ -17,16 +17,16 @@ class Edge:
 
 
 @dataclass(frozen=True)
-class Sight:
+class LaneDetection:
     vanishing: Array | None = None
     """The pixel that the road points to, where the camera stands on it."""
     left: Edge | None = None
     right: Edge | None = None
 
 
-class LaneFinder(Protocol):
-    def find(self, picture: Picture, lens: Lens, stamp: Stamp) -> Sight:
-        """A finder may follow the lane from the pictures before."""
+class LaneDetector(Protocol):
+    def find(self, image: CameraImage, intrinsics: Intrinsics, stamp: Stamp) -> LaneDetection:
+        """A finder may follow the lane from the images before."""
 
     def reset(self) -> None:
-        """Forget those pictures."""
+        """Forget those images."""

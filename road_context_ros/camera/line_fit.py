@@ -1,8 +1,8 @@
-"""Parallel lines on a flat road, fitted to points in an undistorted picture.
+"""Parallel lines on a flat road, fitted to points in an undistorted image.
 
 Lines of one curvature are hyperbolas about a common vanishing point (u, v). At `d` below the
 horizon, a line is at `u + lean * d + bend / d`. Its `lean` is its distance to the right of the
-camera, in camera heights. Lengths are in units of the square root of the picture's area.
+camera, in camera heights. Lengths are in units of the square root of the image's area.
 """
 
 from dataclasses import dataclass, replace
@@ -21,8 +21,8 @@ BENDS = np.array([0, *np.outer([0.0006, 0.0015, 0.003, 0.006, 0.011, 0.02, 0.035
 TRIALS = np.array(np.meshgrid(SHIFTS, BENDS), np.float32).reshape(2, -1, 1)
 ANGLE_BINS = 90
 ALL_TOLERANCES, EGO_TOLERANCES = (0.03, 0.018), (0.025, 0.015, 0.01)
-LEAST_SUPPORT = 0.015
-"""The least height of picture that a line's points must fill."""
+MIN_SUPPORT = 0.015
+"""The least height of image that a line's points must fill."""
 LANE_LEANS = (0.9, 4.6)
 """A lane's width in camera heights: from a lorry's cab to a sports car's bonnet."""
 # How far the vanishing point and the bend may stray from the guess, beside one point's error.
@@ -37,7 +37,7 @@ class Lines:
     bend: float
     leans: Array
     support: Array
-    """For each line, the height of picture that its points fill."""
+    """For each line, the height of image that its points fill."""
     reach: float = SKYLINE
     """How near to the horizon the lines were seen."""
 
@@ -64,11 +64,11 @@ def ridge_points(heat: Array, least: float) -> tuple[Array, Array]:
 def fit_ego_lines(points: Array, weights: Array, guess: Array) -> Lines | None:
     """The one or two lines that bound the camera's lane, from left to right.
 
-    A point's weight is the height of picture that it stands for. `guess` is the vanishing point.
+    A point's weight is the height of image that it stands for. `guess` is the vanishing point.
     """
     below = points[:, 1] > guess[1] + SKYLINE
     points, weights = points[below], weights[below]
-    if weights.sum() < LEAST_SUPPORT:
+    if weights.sum() < MIN_SUPPORT:
         return None
     lines = _search(points, weights, guess)
     for tolerances, choose in ((ALL_TOLERANCES, _ego_lines), (EGO_TOLERANCES, _supported)):
@@ -92,7 +92,7 @@ def _search(points: Array, weights: Array, guess: Array) -> Lines:
     best = int(np.argmax(np.square(votes[:, 5:-5]).sum(axis=1)))
     row = votes[best]
     highest = cv2.dilate(row[np.newaxis], np.ones((1, 7), np.uint8))[0]
-    peaks = np.flatnonzero((row == highest) & (row > 0.6 * LEAST_SUPPORT))
+    peaks = np.flatnonzero((row == highest) & (row > 0.6 * MIN_SUPPORT))
     peaks = peaks[np.diff(peaks, prepend=-ANGLE_BINS) > 3]
     found = np.tan(((peaks + 0.5) / ANGLE_BINS - 0.5) * np.pi)
     return Lines(
@@ -136,7 +136,7 @@ def _refine(lines: Lines, points: Array, weights: Array, guess: Array, tolerance
 
 
 def _supported(lines: Lines) -> list[int]:
-    return np.flatnonzero(lines.support >= LEAST_SUPPORT).tolist()
+    return np.flatnonzero(lines.support >= MIN_SUPPORT).tolist()
 
 
 def _ego_lines(lines: Lines) -> list[int]:

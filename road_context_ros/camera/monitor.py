@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from road_context_ros.camera.classifier import Classifier
-from road_context_ros.camera.quality import THUMBNAIL, picture_fault
+from road_context_ros.camera.quality import THUMBNAIL, image_fault
 from road_context_ros.core.parameters import Settings, parameter
-from road_context_ros.core.predictions import Verdict
+from road_context_ros.core.predictions import Classification
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
 from road_context_ros.core.status import Status
@@ -32,7 +32,7 @@ class CameraSettings(Settings):
     )
 
 
-class Pace:
+class RateLimiter:
     """Says which of a sensor's samples to judge, and when the sensor has stopped."""
 
     def __init__(self, settings: CameraSettings) -> None:
@@ -69,7 +69,7 @@ class Pace:
         return (stamp + self._period // 100) // self._period
 
 
-class CameraWatch:
+class CameraMonitor:
     """Paces a camera for one task, and says whether its frames can be used."""
 
     def __init__(self, settings: CameraSettings) -> None:
@@ -77,22 +77,22 @@ class CameraWatch:
         self._pixels: Array = np.empty(0)
         self._changed = 0
         self.status = Status.OK
-        self.pace = Pace(settings)
+        self.limiter = RateLimiter(settings)
         self.frame_id = ""
 
     def look(self, frame: Frame) -> Status | None:
         """The frame's status, or None for a frame that is passed over undecoded."""
-        status = self._check(frame) if self.pace.is_due(frame.time) else None
-        self.pace.hear(frame.time)
+        status = self._check(frame) if self.limiter.is_due(frame.time) else None
+        self.limiter.hear(frame.time)
         self.frame_id = frame.frame_id
         return status
 
     def notices(self) -> Sequence[str]:
-        return [self.status.reason] if self.status and self.pace.flowing else ()
+        return [self.status.reason] if self.status and self.limiter.flowing else ()
 
     def _check(self, frame: Frame) -> Status:
-        self.status = picture_fault(frame.picture)
-        pixels = frame.picture.resized(THUMBNAIL)
+        self.status = image_fault(frame.image)
+        pixels = frame.image.resized(THUMBNAIL)
         if not np.array_equal(pixels, self._pixels):
             self._pixels, self._changed = pixels, frame.time
         if self.status is Status.OK and frame.time - self._changed >= self._frozen_after:
@@ -100,22 +100,22 @@ class CameraWatch:
         return self.status
 
 
-class ClassifierWatch(CameraWatch):
+class ClassifierMonitor(CameraMonitor):
     def __init__(self, classifier: Classifier, settings: CameraSettings) -> None:
         super().__init__(settings)
         self._classifier = classifier
 
-    def step(self, frame: Frame) -> Verdict | None:
+    def step(self, frame: Frame) -> Classification | None:
         if (status := self.look(frame)) is None:
             return None
-        verdict = self._classifier.judge(frame.picture)
-        if verdict.status is Status.OK and status is Status.FROZEN:
-            verdict = Verdict(status, verdict.probabilities)
-        self.status = verdict.status
-        return verdict
+        prediction = self._classifier.predict(frame.image)
+        if prediction.status is Status.OK and status is Status.FROZEN:
+            prediction = Classification(status, prediction.probabilities)
+        self.status = prediction.status
+        return prediction
 
     def notices(self) -> Sequence[str]:
-        if self.status is Status.UNFAMILIAR and self.pace.flowing:
+        if self.status is Status.UNFAMILIAR and self.limiter.flowing:
             command = f"road-context train {self._classifier.model.card.task}"
             return [f"{self.status.reason}: if this is the right camera, adapt with `{command}`"]
         return super().notices()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.core.types import Array
 
 FARTHEST = 250.0
@@ -20,7 +20,7 @@ OPTICAL_AXES = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 class Camera:
     """Angles are REP 103's, in radians: pitch is down, yaw is left, roll is clockwise."""
 
-    lens: Lens
+    intrinsics: Intrinsics
     height: float
     pitch: float = 0.0
     yaw: float = 0.0
@@ -42,11 +42,11 @@ class Camera:
         relative[:, : points.shape[1]] += points
         optical = relative @ self._axes
         depth = np.where(optical[:, 2:] > NEAREST, optical[:, 2:], np.nan)
-        return self.lens.pixels(optical[:, :2] / depth)
+        return self.intrinsics.pixels(optical[:, :2] / depth)
 
     def directions(self, pixels: Array) -> Array:
         """Nx3 rays in the base frame, each one metre deep along the optical axis."""
-        return np.asarray(self.lens.rays(pixels) @ self._axes[:, :2].T + self._axes[:, 2])
+        return np.asarray(self.intrinsics.rays(pixels) @ self._axes[:, :2].T + self._axes[:, 2])
 
     @cached_property
     def _axes(self) -> Array:
@@ -59,9 +59,11 @@ class Camera:
         return np.asarray(yawed @ pitched @ rolled @ OPTICAL_AXES)
 
 
-def angles_towards(lens: Lens, vanishing: Array, roll: float = 0.0) -> tuple[float, float]:
+def angles_towards(
+    intrinsics: Intrinsics, vanishing: Array, roll: float = 0.0
+) -> tuple[float, float]:
     """The pitch and yaw of a camera that sees the road's direction at the pixel `vanishing`."""
-    right, down = lens.rays(vanishing[np.newaxis])[0]
+    right, down = intrinsics.rays(vanishing[np.newaxis])[0]
     cos, sin = math.cos(roll), math.sin(roll)
     right, down = right * cos - down * sin, right * sin + down * cos
     return math.atan(-down), math.atan2(right, math.hypot(1, down))

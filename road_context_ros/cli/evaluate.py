@@ -14,9 +14,9 @@ from road_context_ros.cli.options import (
 )
 from road_context_ros.core.atomic import check_free, staged
 from road_context_ros.core.streams import CABIN
-from road_context_ros.evaluation.detection import Marked
-from road_context_ros.evaluation.request import Evaluation, Judged
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.evaluation.detection import ScoredFrame
+from road_context_ros.evaluation.request import Evaluation, ScoredExample
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.registry import find_task
 from road_context_ros.report.marked_frames import plot_worst
 
@@ -41,22 +41,25 @@ def run(options: Namespace) -> int:
         check_free(options.report, overwrite=options.overwrite)
     if options.plots:
         check_free(options.plots, overwrite=False)
-    judged: list[Judged] = []
-    marked: list[Marked] = []
+    scored: list[ScoredExample] = []
+    scored_frames: list[ScoredFrame] = []
     request = Evaluation(
-        manifest=options.manifest, plots=options.plots, witness=judged.append, marker=marked.append
+        manifest=options.manifest,
+        plots=options.plots,
+        on_example=scored.append,
+        on_frame=scored_frames.append,
     )
     scores = task.evaluate(settings, configuration.runtime, request)
     print_json(scores, indent=2)
-    if options.plots and marked:
-        plot_worst(marked, options.plots)
+    if options.plots and scored_frames:
+        plot_worst(scored_frames, options.plots)
     if options.report:
         from road_context_ros.report.evaluation import write_evaluation
 
-        model = Model.load(task.name, settings.model)
-        pictures = options.show_cabin or CABIN not in task.streams
+        model = ModelFolder.load(task.name, settings.model)
+        images = options.show_cabin or CABIN not in task.streams
         with staged(options.report, overwrite=options.overwrite) as draft:
             write_evaluation(
-                draft, options.manifest, model, scores, judged, marked, pictures=pictures
+                draft, options.manifest, model, scores, scored, scored_frames, images=images
             )
     return 0

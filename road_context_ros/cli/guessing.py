@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Protocol
 
 from road_context_ros.api import open_classifier
-from road_context_ros.camera.intrinsics import Lens
-from road_context_ros.camera.quality import picture_fault
+from road_context_ros.camera.intrinsics import Intrinsics
+from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Lane, ObjectClass, Vehicles
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.selection import Candidate, doubt_among, doubt_of, look_of
 from road_context_ros.io.camera_frames import to_jpeg
 from road_context_ros.lane.settings import LaneSettings
-from road_context_ros.lane.task import open_finder
+from road_context_ros.lane.task import load_lane_detector
 from road_context_ros.registry import Configuration
 from road_context_ros.vehicles.settings import VehiclesSettings
 from road_context_ros.vehicles.task import open_detector
@@ -32,11 +32,11 @@ class Guesser(Protocol):
     """How many frames to pick, unless the user says."""
     advice: str
 
-    def guess(self, name: str, picture: Picture) -> Candidate:
-        """An unusable picture raises InputError."""
+    def guess(self, name: str, image: CameraImage) -> Candidate:
+        """An unusable image raises InputError."""
 
     def write(self, folder: Path, chosen: Sequence[Candidate]) -> dict[str, int]:
-        """Give the number of pictures in each subfolder."""
+        """Give the number of images in each subfolder."""
 
 
 def open_guesser(task: str, configuration: Configuration) -> Guesser:
@@ -55,18 +55,18 @@ class ClassGuesser:
         self._labels = self._classifier.classes.texts()
         self.count = FRAMES_A_CLASS * len(self._labels)
 
-    def guess(self, name: str, picture: Picture) -> Candidate:
-        verdict = self._classifier.judge(picture)
-        # Unfamiliar pictures are the ones that the model most needs.
-        if verdict.status not in (Status.OK, Status.UNFAMILIAR):
-            raise InputError(verdict.status.reason)
+    def guess(self, name: str, image: CameraImage) -> Candidate:
+        prediction = self._classifier.predict(image)
+        # Unfamiliar images are the ones that the model most needs.
+        if prediction.status not in (Status.OK, Status.UNFAMILIAR):
+            raise InputError(prediction.status.reason)
         return Candidate(
             name,
-            self._labels[verdict.probabilities.argmax()],
-            float(verdict.probabilities.max()),
-            doubt_of(verdict),
-            look_of(picture, verdict.outputs.get("embedding")),
-            to_jpeg(picture.bgr),
+            self._labels[prediction.probabilities.argmax()],
+            float(prediction.probabilities.max()),
+            doubt_of(prediction),
+            look_of(image, prediction.outputs.get("embedding")),
+            to_jpeg(image.bgr),
         )
 
     def write(self, folder: Path, chosen: Sequence[Candidate]) -> dict[str, int]:
@@ -87,17 +87,17 @@ class BoxGuesser:
         settings = configuration.settings(Vehicles.task)
         assert isinstance(settings, VehiclesSettings)
         self._detector = open_detector(settings, configuration.runtime)
-        self._least_score = settings.min_score
+        self._min_score = settings.min_score
 
-    def guess(self, name: str, picture: Picture) -> Candidate:
-        found = self._detector.detect(_usable(picture))
-        sure, lines = found[found[:, 4] >= self._least_score], []
+    def guess(self, name: str, image: CameraImage) -> Candidate:
+        found = self._detector.detect(_usable(image))
+        sure, lines = found[found[:, 4] >= self._min_score], []
         for box in sure:
-            near, far = box[:2] / picture.size, box[2:4] / picture.size
+            near, far = box[:2] / image.size, box[2:4] / image.size
             shares = " ".join(f"{share:.6f}" for share in (*(near + far) / 2, *(far - near)))
             lines.append(f"{int(box[5]) - 1} {shares}\n")
         doubt = doubt_among(found[:, 4].tolist())
-        return _scene(name, picture, "boxes", sure[:, 4].tolist(), doubt, "".join(lines))
+        return _scene(name, image, "boxes", sure[:, 4].tolist(), doubt, "".join(lines))
 
     def write(self, folder: Path, chosen: Sequence[Candidate]) -> dict[str, int]:
         (folder / "classes.txt").write_text("".join(f"{text}\n" for text in ObjectClass.texts()))
@@ -113,14 +113,16 @@ class LineGuesser:
     def __init__(self, configuration: Configuration) -> None:
         settings = configuration.settings(Lane.task)
         assert isinstance(settings, LaneSettings)
-        self._finder = open_finder(settings, configuration.runtime)
-        self._least_confidence = settings.min_confidence
+        self._finder = load_lane_detector(settings, configuration.runtime)
+        self._min_confidence = settings.min_confidence
 
-    def guess(self, name: str, picture: Picture) -> Candidate:
+    def guess(self, name: str, image: CameraImage) -> Candidate:
         self._finder.reset()
-        sight = self._finder.find(_usable(picture), Lens.guessed(picture.size), 0)
+        detection = self._finder.find(_usable(image), Intrinsics.guessed(image.size), 0)
         edges = [
-            e for e in (sight.left, sight.right) if e and e.confidence >= self._least_confidence
+            e
+            for e in (detection.left, detection.right)
+            if e and e.confidence >= self._min_confidence
         ]
         shapes = [
             {
@@ -138,20 +140,20 @@ class LineGuesser:
             "shapes": shapes,
             "imagePath": name,
             "imageData": None,
-            "imageHeight": picture.size[1],
-            "imageWidth": picture.size[0],
+            "imageHeight": image.size[1],
+            "imageWidth": image.size[0],
         }
         scores = [edge.confidence for edge in edges]
-        return _scene(name, picture, "edges", scores, 1 - sum(scores) / 2, json.dumps(labels))
+        return _scene(name, image, "edges", scores, 1 - sum(scores) / 2, json.dumps(labels))
 
     def write(self, folder: Path, chosen: Sequence[Candidate]) -> dict[str, int]:
         return _write_scenes(folder, chosen, ".json")
 
 
-def _usable(picture: Picture) -> Picture:
-    if fault := picture_fault(picture):
+def _usable(image: CameraImage) -> CameraImage:
+    if fault := image_fault(image):
         raise InputError(fault.reason)
-    return picture
+    return image
 
 
 def _spread(length: int) -> list[int]:
@@ -159,10 +161,10 @@ def _spread(length: int) -> list[int]:
 
 
 def _scene(
-    name: str, picture: Picture, things: str, scores: Sequence[float], doubt: float, labels: str
+    name: str, image: CameraImage, things: str, scores: Sequence[float], doubt: float, labels: str
 ) -> Candidate:
     guess, confidence = f"{things}: {len(scores)}", min(scores, default=float("nan"))
-    return Candidate(name, guess, confidence, doubt, look_of(picture), to_jpeg(picture.bgr), labels)
+    return Candidate(name, guess, confidence, doubt, look_of(image), to_jpeg(image.bgr), labels)
 
 
 def _write_scenes(folder: Path, chosen: Sequence[Candidate], suffix: str) -> dict[str, int]:

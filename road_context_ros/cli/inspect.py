@@ -36,8 +36,8 @@ def run(options: Namespace) -> int:
         chosen = {stream: stream.topic for stream in recording.streams}
     _print_table([("TASK", "CAN RUN", "INPUT"), *(_prospect(task, chosen) for task in TASKS)])
     if FRONT in chosen:
-        lens = "" if FRONT_INFO in chosen else "camera_calibration and "
-        print(f"Metres are approximate until you set {lens}camera_height.\n")
+        intrinsics = "" if FRONT_INFO in chosen else "camera_calibration and "
+        print(f"Metres are approximate until you set {intrinsics}camera_height.\n")
     if fed_by(chosen):
         for purpose, command in _commands(path, how, chosen):
             print(f"{purpose}:\n  {shlex.join(command)}")

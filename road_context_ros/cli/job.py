@@ -27,8 +27,8 @@ from road_context_ros.io.recording import Recording
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
 from road_context_ros.pipeline import Pipeline
 from road_context_ros.registry import TASKS, Configuration, find_task
-from road_context_ros.report.routes import track_writer
-from road_context_ros.viz.events import Narrator
+from road_context_ros.report.routes import route_writer
+from road_context_ros.viz.events import EventLog
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class Job:
         )
         if starved := set(self.tasks) - set(pipeline.runners):
             log.warning("%s: has no input for %s", self.input, ", ".join(sorted(starved)))
-        narrator, counts = Narrator(), Counter[str]()
+        event_log, counts = EventLog(), Counter[str]()
         with ExitStack() as stack:
             sinks = self._open_outputs(stack, recording, pipeline)
             steps = tqdm(
@@ -77,7 +77,7 @@ class Job:
                     if self.json:
                         say(json.dumps(result_json(result) | {"input": recording.name}))
                     else:
-                        for line in narrator.tell(result):
+                        for line in event_log.tell(result):
                             say(line)
             check_fed(recording, pipeline)
         _account(recording, pipeline, counts)
@@ -98,7 +98,7 @@ class Job:
         if draft := drafts.get("csv"):
             sinks.append(_table_sink(stack, draft, pipeline))
         if draft := drafts.get("track"):
-            sinks.append(stack.enter_context(track_writer(draft)))
+            sinks.append(stack.enter_context(route_writer(draft)))
         if draft := drafts.get("video"):
             from road_context_ros.viz.video_overlay import film  # FFmpeg is slow to load.
 

@@ -12,7 +12,7 @@ from road_context_ros.cli.options import check_apart, short_name
 from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import NarrowingLevel
-from road_context_ros.report.routes import read_track
+from road_context_ros.report.routes import read_route
 from road_context_ros.report.segments import find_segments
 from road_context_ros.report.snow_map import write_geojson, write_map
 
@@ -42,7 +42,7 @@ def mapped(jobs: Sequence[Job], target: Path, *, overwrite: bool) -> Iterator[li
         paths = [page.with_name(f"{index}.track") for index in range(len(jobs))]
         yield list(map(_tracked, jobs, paths))
         names = _drive_names([job.input for job in jobs])
-        tracks = [read_track(p, name) for p, name in zip(paths, names, strict=True) if p.exists()]
+        tracks = [read_route(p, name) for p, name in zip(paths, names, strict=True) if p.exists()]
         if not (segments := find_segments(tracks)):
             raise InputError(
                 "there is nothing to map: it takes a bag with a camera and a NavSatFix topic, "

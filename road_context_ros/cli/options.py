@@ -11,8 +11,8 @@ from typing import Any
 import cv2
 import yaml
 
-from road_context_ros.camera.extrinsics import Mounting
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.camera.extrinsics import CameraParameters
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.parameters import Value
 from road_context_ros.core.streams import STREAMS
 from road_context_ros.inference.model_folder import task_of
@@ -117,7 +117,7 @@ def configure(options: Namespace) -> Configuration:
     values = _read_params_file(options.params_file) if options.params_file else {}
     for name, text in options.set:
         is_text = isinstance(declaration_of(name).default, str)
-        with blaming(name, yaml.YAMLError):
+        with error_context(name, yaml.YAMLError):
             values[name] = text if is_text else yaml.safe_load(text)
     for folder in options.model:
         values[f"{getattr(options, 'task', None) or task_of(folder)}.model"] = str(folder)
@@ -128,14 +128,14 @@ def configure(options: Namespace) -> Configuration:
 
 def _read_params_file(path: Path) -> dict[str, Value]:
     """Take the tasks' parameters from under any node, and leave those of the nodes themselves."""
-    with blaming(path, yaml.YAMLError):
+    with error_context(path, yaml.YAMLError):
         found = [
             (name.partition("ros__parameters.")[2], value)
             for name, value in _flatten(yaml.safe_load(path.read_bytes()))
         ]
         if not any(name for name, _ in found):
             raise InputError("has no ros__parameters")
-        ours = (*TASKS, *Runtime.declarations(), *Mounting.declarations())
+        ours = (*TASKS, *Runtime.declarations(), *CameraParameters.declarations())
         return dict(Configuration({n: v for n, v in found if n.split(".")[0] in ours}).values)
 
 

@@ -93,7 +93,7 @@ def _candidates(guesser: Guesser, path: Path, frames: Iterable[TimedFrame]) -> I
     faults, name = Counter[str](), short_name(path).lstrip(".")
     for frame in tqdm(frames, name, unit="frame", leave=False, delay=2, disable=None):
         try:
-            yield guesser.guess(frame_name(name, frame.time), frame.picture())
+            yield guesser.guess(frame_name(name, frame.time), frame.image())
         except InputError as error:
             faults[str(error)] += 1
     for cause, times in faults.most_common(3):

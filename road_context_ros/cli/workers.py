@@ -15,14 +15,14 @@ from typing import NamedTuple, TypeAlias
 from tqdm import tqdm
 
 from road_context_ros.cli.job import Job
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 10
 
 
-class Outcome(NamedTuple):
+class JobOutput(NamedTuple):
     """What a job in another process would have printed."""
 
     succeeded: bool
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     messages: list[tuple[int, str]]
 
 
-Submit: TypeAlias = Callable[[Job], "Future[Outcome]"]
+Submit: TypeAlias = Callable[[Job], "Future[JobOutput]"]
 
 
 def run_jobs(jobs: Sequence[Job], *, processes: int, scheduler: str | None, titles: bool) -> int:
@@ -64,7 +64,7 @@ def _attempt(job: Job, work: Callable[[], bool]) -> bool:
     return False
 
 
-def _relay(future: "Future[Outcome]", say: Callable[[str], None]) -> bool:
+def _relay(future: "Future[JobOutput]", say: Callable[[str], None]) -> bool:
     outcome = future.result()
     for line in outcome.lines:
         say(line)
@@ -86,7 +86,7 @@ class _Listener(logging.Handler):
             self.messages.append((record.levelno, record.getMessage()))
 
 
-def _run_elsewhere(job: Job) -> Outcome:
+def _run_elsewhere(job: Job) -> JobOutput:
     ours, listener, lines = logging.getLogger("road_context_ros"), _Listener(), list[str]()
     ours.setLevel(logging.INFO)
     ours.addHandler(listener)
@@ -94,7 +94,7 @@ def _run_elsewhere(job: Job) -> Outcome:
         succeeded = _attempt(job, partial(_run, job, lines.append, progress=False))
     finally:
         ours.removeHandler(listener)
-    return Outcome(succeeded, lines, listener.messages)
+    return JobOutput(succeeded, lines, listener.messages)
 
 
 @contextmanager
@@ -115,7 +115,7 @@ def _cluster(address: str) -> Iterator[Submit]:
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
-    with blaming(address, ValueError):
+    with error_context(address, ValueError):
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     with client:
         if not client.nthreads():
@@ -130,7 +130,7 @@ def _local_processes(count: int) -> Iterator[Submit]:
     context.set_forkserver_preload([__name__])
     others = set(context.active_children())
 
-    def isolated(job: Job) -> Outcome:
+    def isolated(job: Job) -> JobOutput:
         with ProcessPoolExecutor(1, context) as pool:
             return pool.submit(_run_interruptibly, job).result()
 
@@ -143,7 +143,7 @@ def _local_processes(count: int) -> Iterator[Submit]:
                 worker.terminate()
 
 
-def _run_interruptibly(job: Job) -> Outcome:
+def _run_interruptibly(job: Job) -> JobOutput:
     # The parent hears Ctrl-C, and ends its workers by a signal that lets them clear their drafts.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 
 
 def check_free(target: Path, *, overwrite: bool, marker: str = "") -> None:
@@ -23,7 +23,7 @@ def staged(target: Path, *, overwrite: bool, marker: str = "") -> Iterator[Path]
     """Yield a path to write a file or folder at. It becomes `target` only on success."""
     check_free(target, overwrite=overwrite, marker=marker)
     target = target.resolve()
-    with blaming(target):
+    with error_context(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = TemporaryDirectory(prefix=".partial-", dir=target.parent)
     with scratch as folder:

@@ -9,7 +9,7 @@ class InputError(ValueError):
 
 
 @contextmanager
-def blaming(source: object, *causes: type[Exception]) -> Iterator[None]:
+def error_context(source: object, *causes: type[Exception]) -> Iterator[None]:
     """Turn low-level failures into one InputError that names `source`."""
     caught: tuple[type[Exception], ...] = (OSError, InputError, *causes)
     try:

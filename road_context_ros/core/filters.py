@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from road_context_ros.core.predictions import Verdict
+from road_context_ros.core.predictions import Classification
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
 
 
-class Average:
+class ExponentialAverage:
     """A mean in which a value's weight fades with its age, so the first is an answer at once."""
 
     def __init__(self, time_constant: float) -> None:
@@ -29,7 +29,7 @@ class Average:
         return self._mean if self._weight else otherwise
 
 
-class Trend:
+class LinearTrend:
     """A straight line through recent values, whose weights fade with their age."""
 
     def __init__(self, time_constant: float) -> None:
@@ -59,7 +59,7 @@ class Trend:
         return self._covariance / self._spread if settled else math.nan
 
     @property
-    def doubt(self) -> float:
+    def slope_error(self) -> float:
         """The rate that the scatter about the line could pass for, were it not random."""
         unexplained = self._variance - self._covariance * self.rate
         return math.sqrt(max(unexplained, 0) / (self._spread or math.nan))
@@ -70,24 +70,24 @@ class Trend:
         return self._mean + (self._covariance / self._spread * self._age if self._spread else 0)
 
 
-class Smoother:
+class ClassSmoother:
     """Averages probabilities over stamps, and favours the standing class to stop flicker."""
 
-    def __init__(self, time_constant: float, *, loyalty: float = 1.0) -> None:
-        """A rival takes over once it is `loyalty` times as probable as the standing class."""
+    def __init__(self, time_constant: float, *, hysteresis: float = 1.0) -> None:
+        """A rival takes over once it is `hysteresis` times as probable as the standing class."""
         self._time_constant = time_constant
-        self._loyalty = loyalty
+        self._hysteresis = hysteresis
         self.reset()
 
     def reset(self) -> None:
         self._sum: Array | None = None
         self._stamp = 0
 
-    def steady(self, stamp: Stamp, verdict: Verdict) -> Verdict:
+    def smooth(self, stamp: Stamp, prediction: Classification) -> Classification:
         """Smooth a usable verdict. Any other passes as it is, and is not remembered."""
-        if verdict.status is not Status.OK or self._time_constant == 0:
-            return verdict
-        probabilities = verdict.probabilities
+        if prediction.status is not Status.OK or self._time_constant == 0:
+            return prediction
+        probabilities = prediction.probabilities
         if self._sum is None:
             self._sum, self._standing = np.zeros(len(probabilities)), int(probabilities.argmax())
         else:
@@ -95,6 +95,6 @@ class Smoother:
         self._sum += probabilities
         self._stamp = stamp
         belief = self._sum.copy()
-        belief[self._standing] *= self._loyalty
+        belief[self._standing] *= self._hysteresis
         self._standing = int(belief.argmax())
-        return verdict.with_probabilities(belief / belief.sum())
+        return prediction.with_probabilities(belief / belief.sum())

@@ -1,4 +1,4 @@
-"""A camera picture that is decoded, resized and encoded at most once, whoever asks."""
+"""A camera image that is decoded, resized and encoded at most once, whoever asks."""
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -40,13 +40,13 @@ def _halved(pixels: Array) -> Array:
 
 
 def spare_halvings(size: Size) -> int:
-    """How often a picture can be halved and still have the working number of pixels."""
+    """How often an image can be halved and still have the working number of pixels."""
     width, height = size[0] // 2, size[1] // 2
     return 1 + spare_halvings((width, height)) if width * height >= WORKING_PIXELS else 0
 
 
 class Reduced(NamedTuple):
-    """A picture halved as often as it can spare, and the size that it had."""
+    """An image halved as often as it can spare, and the size that it had."""
 
     pixels: Array
     size: Size
@@ -59,8 +59,8 @@ class Reduced(NamedTuple):
         return cls(pixels, size)
 
 
-class Picture:
-    """A source's `shortcut` gives the reduced picture where that is cheaper than the whole."""
+class CameraImage:
+    """A source's `shortcut` gives the reduced image where that is cheaper than the whole."""
 
     def __init__(
         self, decode: Callable[[], Array], shortcut: Callable[[], Reduced | None] = lambda: None
@@ -69,10 +69,10 @@ class Picture:
         self._sizes: dict[Size, Array] = {}
         self._remembered: dict[Hashable, Any] = {}
         self.fault: Status | None = None
-        """What `picture_fault` found, once it has looked."""
+        """What `image_fault` found, once it has looked."""
 
     @classmethod
-    def of(cls, bgr: Array) -> "Picture":
+    def of(cls, bgr: Array) -> "CameraImage":
         """Wrap a uint8 array, BGR as OpenCV gives it, or grey."""
         if bgr.dtype != np.uint8 or bgr.ndim < 2 or bgr.shape[2:] not in {(), (3,)}:
             raise InputError(f"expected a uint8 HxWx3 or HxW array, got {bgr.dtype} {bgr.shape}")

@@ -20,14 +20,14 @@ def softmax(logits: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Classification:
     status: Status
     probabilities: Array
     outputs: Mapping[str, Array] = field(default_factory=dict)
     """Everything that the networks gave."""
 
     @classmethod
-    def stale(cls, classes: type[Label]) -> "Verdict":
+    def stale(cls, classes: type[Label]) -> "Classification":
         return cls(Status.STALE, np.full(len(classes.texts()), np.nan))
 
     def label(self, classes: type[L]) -> L:
@@ -37,5 +37,5 @@ class Verdict:
     def confidence(self) -> float:
         return float(self.probabilities.max()) if self.status is Status.OK else math.nan
 
-    def with_probabilities(self, probabilities: Array) -> "Verdict":
+    def with_probabilities(self, probabilities: Array) -> "Classification":
         return replace(self, probabilities=probabilities)

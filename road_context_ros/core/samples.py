@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.streams import Stream
 from road_context_ros.core.types import Array
@@ -24,7 +24,7 @@ class Sample:
 
 @dataclass(frozen=True, kw_only=True)
 class Frame(Sample):
-    picture: Picture
+    image: CameraImage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +32,10 @@ class Calibration(Sample):
     """A CameraInfo, in pixels of the whole unbinned sensor."""
 
     window: tuple[int, int, int, int]
-    """The left, top, width and height of what the pictures show."""
+    """The left, top, width and height of what the images show."""
     matrix: Array
     projection: Array
-    """The 3x3 matrix of the rectified picture."""
+    """The 3x3 matrix of the rectified image."""
     model: str = ""
     distortion: tuple[float, ...] = ()
     serialised: bytes = b""

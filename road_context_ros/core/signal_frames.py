@@ -36,19 +36,19 @@ def time_of(frame: int) -> Stamp:
 
 
 @dataclass(frozen=True)
-class Lane:
+class SignalFrames:
     states: States
     reference: NDArray[np.bool_]
 
     def __len__(self) -> int:
         return len(self.states)
 
-    def __getitem__(self, frames: slice | NDArray[np.int64] | NDArray[np.bool_]) -> "Lane":
-        return Lane(self.states[frames], self.reference[frames])
+    def __getitem__(self, frames: slice | NDArray[np.int64] | NDArray[np.bool_]) -> "SignalFrames":
+        return SignalFrames(self.states[frames], self.reference[frames])
 
     @staticmethod
-    def join(lanes: Sequence["Lane"]) -> "Lane":
-        return Lane(
+    def join(lanes: Sequence["SignalFrames"]) -> "SignalFrames":
+        return SignalFrames(
             np.concatenate([lane.states for lane in lanes]),
             np.concatenate([lane.reference for lane in lanes]),
         )
@@ -57,15 +57,15 @@ class Lane:
     def sensors(self) -> tuple[str, ...]:
         return tuple(compress(GATE_SENSORS, self.states.max(axis=0)))
 
-    def with_sensors(self, sensors: Iterable[str]) -> "Lane":
-        return Lane(self.states * np.isin(GATE_SENSORS, list(sensors)), self.reference)
+    def with_sensors(self, sensors: Iterable[str]) -> "SignalFrames":
+        return SignalFrames(self.states * np.isin(GATE_SENSORS, list(sensors)), self.reference)
 
     def changes(self) -> NDArray[np.bool_]:
         """Whether each frame's signals differ from those before."""
         packed = np.ascontiguousarray(self.states).view(np.uint32)[:, 0]
         return np.concatenate(([True], packed[1:] != packed[:-1]))
 
-    def without_pauses(self) -> "Lane":
+    def without_pauses(self) -> "SignalFrames":
         starts = np.flatnonzero(self.changes())
         lengths = np.diff(starts, append=len(self))
         age = np.arange(len(self)) - starts.repeat(lengths)

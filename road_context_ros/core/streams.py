@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
-PICTURES = (IMAGE, COMPRESSED_IMAGE)
+IMAGE_TYPES = (IMAGE, COMPRESSED_IMAGE)
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 SCANS = (POINT_CLOUD, "radar_msgs/msg/RadarScan", "radar_msgs/msg/RadarTracks")
 BOOL = ("std_msgs/msg/Bool",)
@@ -28,10 +28,10 @@ class Stream:
 
     @property
     def is_camera(self) -> bool:
-        return self.types == PICTURES
+        return self.types == IMAGE_TYPES
 
 
-FRONT = Stream("front", "camera/front/image_raw", PICTURES)
+FRONT = Stream("front", "camera/front/image_raw", IMAGE_TYPES)
 FRONT_INFO = Stream(
     "camera_info",
     "camera/front/camera_info",
@@ -39,7 +39,7 @@ FRONT_INFO = Stream(
     optional=True,
     lasting=True,
 )
-CABIN = Stream("cabin", "camera/cabin/image_raw", PICTURES)
+CABIN = Stream("cabin", "camera/cabin/image_raw", IMAGE_TYPES)
 RADAR = Stream("radar", "radar/points", SCANS, standby=True)
 ODOM = Stream("odom", "odom", ("nav_msgs/msg/Odometry",), optional=True)
 GPS = Stream("gps", "gps/fix", ("sensor_msgs/msg/NavSatFix",), optional=True)
@@ -49,12 +49,12 @@ GATE_SHIELD = Stream("shield", "gate/shield", BOOL, lossless=True)
 GATE_CORRELATION = Stream("correlation", "gate/correlation", BOOL, lossless=True)
 GATE_COUPLER = Stream("coupler", "gate/coupler", BOOL, lossless=True)
 GATE_INDUCTANCE = Stream("inductance", "gate/inductance", FLOATS, lossless=True)
-GATE_CAMERA = Stream("gate_camera", "camera/gate/image_raw", PICTURES)
+GATE_CAMERA = Stream("gate_camera", "camera/gate/image_raw", IMAGE_TYPES)
 
 STREAMS = {stream.name: stream for stream in list(globals().values()) if isinstance(stream, Stream)}
 
 
-def camera_info_beside(picture_topic: str) -> str:
+def camera_info_beside(image_topic: str) -> str:
     """A camera's CameraInfo topic, as image_transport names it."""
-    folder, slash, _ = picture_topic.rstrip("/").removesuffix("/compressed").rpartition("/")
+    folder, slash, _ = image_topic.rstrip("/").removesuffix("/compressed").rpartition("/")
     return f"{folder}{slash}camera_info"

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.image import Picture
+from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Activity
 from road_context_ros.core.streams import CABIN, FRONT
 from road_context_ros.core.types import Array
@@ -32,20 +32,20 @@ class Example:
     radar: Path | None = None
     """The frame's target list. With no frame, `path` is that list too."""
     time: float | None = None
-    """Seconds into the recording that the picture is from."""
+    """Seconds into the recording that the image is from."""
     frame: Callable[[], Array] | None = field(default=None, compare=False, repr=False)
-    """Gives the picture where `path` is a recording."""
+    """Gives the image where `path` is a recording."""
 
     @property
-    def has_picture(self) -> bool:
+    def has_image(self) -> bool:
         return self.path != self.radar
 
     @property
     def name(self) -> str:
         return f"{self.path} at {self.time:.1f} s" if self.frame else str(self.path)
 
-    def picture(self) -> Picture:
-        return Picture(self.frame) if self.frame else read_image(self.path)
+    def image(self) -> CameraImage:
+        return CameraImage(self.frame) if self.frame else read_image(self.path)
 
 
 def frame_name(recording: str, time: float) -> str:
@@ -116,7 +116,7 @@ def _is_recording(file: Path) -> bool:
 
 
 def _from_folders(root: Path, labels: Sequence[str]) -> list[Example]:
-    """Read `<class>/<picture>` and `<class>/<group>/<picture>`."""
+    """Read `<class>/<image>` and `<class>/<group>/<image>`."""
     if not labels:
         raise InputError(f"{root}: is a folder; give a manifest that lists the files")
     examples = []
@@ -124,7 +124,7 @@ def _from_folders(root: Path, labels: Sequence[str]) -> list[Example]:
         folder, *rest = file.relative_to(root).parts
         if not rest:
             raise InputError(f"{file}: is not in a class folder")
-        with blaming(root / folder):
+        with error_context(root / folder):
             label = _label(folder, labels)
         if len(rest) > 1:
             examples.append(Example(file, label, rest[0]))

@@ -1,4 +1,4 @@
-"""Pictures with boxes and lanes, from a manifest, a folder or a file of labels."""
+"""Images with boxes and lanes, from a manifest, a folder or a file of labels."""
 
 import logging
 import unicodedata
@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.image import Picture
+from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array
 from road_context_ros.datasets.labels import yolo
 from road_context_ros.datasets.labels.box_table import CORNERS, read_box_table
@@ -30,7 +30,7 @@ YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no", "")
 
 
 @dataclass(frozen=True)
-class Scene:
+class LabelledImage:
     path: Path
     group: str
     boxes: Array | None = None
@@ -38,35 +38,35 @@ class Scene:
     lanes: list[Array] | None = None
     """Every painted line's pixels. None where they are not labelled so."""
     masks: Mapping[str, Path] = field(default_factory=dict)
-    """Pictures of any size, by the names in `labels.lanes.MASKS`. The brighter, the surer."""
+    """Images of any size, by the names in `labels.lanes.MASKS`. The brighter, the surer."""
     cells: Mapping[str, str] = field(default_factory=dict)
     """The manifest's row."""
 
-    def picture(self) -> Picture:
+    def image(self) -> CameraImage:
         return read_image(self.path)
 
 
-def read_scenes(manifest: Path) -> list[Scene]:
-    """A CSV manifest lists pictures, whose labels are beside it. Otherwise the labels list them."""
+def read_scenes(manifest: Path) -> list[LabelledImage]:
+    """A CSV manifest lists images, whose labels are beside it. Otherwise the labels list them."""
     if (manifest / FRAMES).is_file():
         manifest = manifest / FRAMES
     folder = manifest if manifest.is_dir() else manifest.parent
     rows, boxes, lanes = _read_labels(manifest, folder)
     if not (rows or boxes or lanes):
         raise InputError(f"{manifest}: labels no pictures; docs/adapting.md lists the formats")
-    pictures = list(rows or {file.resolve(): file for file in (*boxes, *lanes)}.values())
+    images = list(rows or {file.resolve(): file for file in (*boxes, *lanes)}.values())
     boxes, lanes = _resolved(boxes), _resolved(lanes)
-    cells = {picture: rows[picture].cells if rows else {} for picture in pictures}
-    loose = [picture for picture in pictures if not cells[picture].get("group")]
+    cells = {image: rows[image].cells if rows else {} for image in images}
+    loose = [image for image in images if not cells[image].get("group")]
     guessed = dict(zip(loose, guess_groups(loose, folder), strict=True))
 
     scenes = []
-    for picture in pictures:
-        same = picture.resolve()
-        own = boxes.get(same, np.empty((0, 6)) if rows and _has_boxes(rows[picture]) else None)
-        group = guessed.get(picture) or _group(rows[picture])
+    for image in images:
+        same = image.resolve()
+        own = boxes.get(same, np.empty((0, 6)) if rows and _has_boxes(rows[image]) else None)
+        group = guessed.get(image) or _group(rows[image])
         lines, masks = lanes.get(same, LaneLabels(None, {}))
-        scenes.append(Scene(picture, group, own, lines, masks, cells[picture]))
+        scenes.append(LabelledImage(image, group, own, lines, masks, cells[image]))
     doubtful = sum(s.boxes is None and "has_boxes" not in s.cells for s in scenes)
     if doubtful and boxes and not lanes:
         log.warning("%d pictures with no boxes are unlabelled, unless has_boxes is 1", doubtful)
@@ -82,7 +82,7 @@ def _read_labels(
     if suffix == ".json":
         return {}, read_coco([manifest]), {}
     if suffix in yolo.YAML:
-        return {}, yolo.read_yolo(manifest, yolo.listed_pictures(manifest)), {}
+        return {}, yolo.read_yolo(manifest, yolo.listed_images(manifest)), {}
     if suffix == ".jsonl":
         return {}, {}, read_lanes(manifest)
     rows = _read_rows(manifest)
@@ -92,26 +92,26 @@ def _read_labels(
 
 
 def _labels_in(
-    folder: Path, pictures: Sequence[Path]
+    folder: Path, images: Sequence[Path]
 ) -> tuple[dict[Path, Array], dict[Path, LaneLabels]]:
-    lanes = read_lanes(folder / LANES) if (folder / LANES).exists() else read_labelme(pictures)
-    return _boxes_in(folder, pictures), lanes
+    lanes = read_lanes(folder / LANES) if (folder / LANES).exists() else read_labelme(images)
+    return _boxes_in(folder, images), lanes
 
 
-def _boxes_in(folder: Path, pictures: Sequence[Path]) -> dict[Path, Array]:
+def _boxes_in(folder: Path, images: Sequence[Path]) -> dict[Path, Array]:
     if (folder / BOXES).exists():
         return read_box_table(folder / BOXES)
     if files := coco_files(folder):
         return read_coco(files)
     if classes := yolo.names_file(folder):
-        return yolo.read_yolo(classes, pictures)
+        return yolo.read_yolo(classes, images)
     return {}
 
 
 def _read_rows(manifest: Path) -> dict[Path, Row]:
     rows: dict[Path, Row] = {}
     for row in read_rows(manifest, {"path"}.issubset, "path"):
-        with blaming(f"{manifest}, line {row.line}"):
+        with error_context(f"{manifest}, line {row.line}"):
             first = rows.setdefault(named_file(row.cells["path"], [manifest.parent]), row)
         if _group(first) != _group(row):
             raise row.error(f"{row.cells['path']} is in another group on line {first.line}")
@@ -132,5 +132,5 @@ def _has_boxes(row: Row) -> bool:
 
 
 def _resolved(labels: Mapping[Path, T]) -> dict[Path, T]:
-    """So that a relative and an absolute name of one picture meet."""
-    return {picture.resolve(): own for picture, own in labels.items()}
+    """So that a relative and an absolute name of one image meet."""
+    return {image.resolve(): own for image, own in labels.items()}

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from road_context_ros.core.image import Picture
-from road_context_ros.core.predictions import Verdict
+from road_context_ros.core.image import CameraImage
+from road_context_ros.core.predictions import Classification
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
 
@@ -23,16 +23,16 @@ class Candidate:
     guess: str
     confidence: float
     doubt: float
-    """From 0 to 1, where the two likeliest classes tie or the picture is unfamiliar."""
+    """From 0 to 1, where the two likeliest classes tie or the image is unfamiliar."""
     look: Array
     jpeg: bytes
     labels: str = ""
     """The text of a file that holds the guessed boxes or lines."""
 
 
-def doubt_of(verdict: Verdict) -> float:
-    second, first = np.sort(verdict.probabilities)[-2:]
-    return float(1 - first + second) if verdict.status is Status.OK else 1.0
+def doubt_of(prediction: Classification) -> float:
+    second, first = np.sort(prediction.probabilities)[-2:]
+    return float(1 - first + second) if prediction.status is Status.OK else 1.0
 
 
 def doubt_among(scores: Sequence[float]) -> float:
@@ -40,10 +40,10 @@ def doubt_among(scores: Sequence[float]) -> float:
     return sum(sorted(1 - abs(2 * score - 1) for score in scores)[-3:]) / 3
 
 
-def look_of(picture: Picture, embedding: Array | None = None) -> Array:
-    """A unit vector that is near those of like pictures. Not every network has an embedding."""
+def look_of(image: CameraImage, embedding: Array | None = None) -> Array:
+    """A unit vector that is near those of like images. Not every network has an embedding."""
     if (look := embedding) is None:
-        pixels = cv2.resize(picture.bgr, THUMBNAIL, interpolation=cv2.INTER_AREA)
+        pixels = cv2.resize(image.bgr, THUMBNAIL, interpolation=cv2.INTER_AREA)
         look = pixels - pixels.mean()
     return np.asarray(look.ravel() / max(float(np.linalg.norm(look)), 1e-12), float)
 

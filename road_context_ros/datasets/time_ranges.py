@@ -22,7 +22,7 @@ from road_context_ros.io.image_files import decode_image
 from road_context_ros.io.tables import Row
 
 PERIOD = 0.5
-MOST_FRAMES = 100
+MAX_FRAMES = 100
 """From one range, so that a long one neither fills the disk nor outweighs the others."""
 OVERRUN = 2.0
 """Seconds that a range may run past the last frame, because people round."""
@@ -31,7 +31,7 @@ CALENDAR = 1e8
 CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 
 Cut: TypeAlias = tuple["TimeRange", float, Callable[[], Array]]
-"""A range, a time in it, and what gives the picture of that time."""
+"""A range, a time in it, and what gives the image of that time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class TimeRange:
 
     @property
     def period(self) -> float:
-        return max(PERIOD, (self.end - self.start) / MOST_FRAMES)
+        return max(PERIOD, (self.end - self.start) / MAX_FRAMES)
 
 
 def _read_time(row: Row, column: str) -> float:
@@ -65,7 +65,7 @@ def _read_time(row: Row, column: str) -> float:
 
 
 class _Spool:
-    """Pictures in a nameless file: out of memory, and gone however the program ends."""
+    """Images in a nameless file: out of memory, and gone however the program ends."""
 
     def __init__(self) -> None:
         self._file = TemporaryFile()  # noqa: SIM115
@@ -103,7 +103,7 @@ def _cut(frames: Iterator[TimedFrame], spans: Sequence[TimeRange]) -> Iterator[C
         while frame and frame.time < part.end:
             if frame.time >= due:
                 try:
-                    bgr = frame.picture().bgr
+                    bgr = frame.image().bgr
                 except InputError as error:
                     damage = f"; {error}"
                 else:

@@ -34,7 +34,7 @@ from road_context_ros.nodes.installed import executable, rviz_commands
 from road_context_ros.nodes.listener import listening
 from road_context_ros.playlist import Playlist, open_playlist
 from road_context_ros.registry import fed_by, find_task, nodes_for
-from road_context_ros.viz.events import Narrator
+from road_context_ros.viz.events import EventLog
 from road_context_ros.viz.video_overlay import film
 
 Heard = list[tuple[Stamp, Result]]
@@ -93,11 +93,11 @@ def _run_nodes(
 ) -> Heard:
     tasks = fed_by(recording.streams)
     heard: Heard = []
-    narrator = Narrator()
+    event_log = EventLog()
 
     def hear(clock: Stamp, result: Result) -> None:
         heard.append((clock, result))
-        for line in narrator.tell(result):
+        for line in event_log.tell(result):
             print(line, flush=True)
 
     with ExitStack() as stack:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, Road
 from road_context_ros.core.samples import Calibration, Frame, Sample
 from road_context_ros.core.stamps import SECOND, nanoseconds
@@ -63,7 +63,7 @@ def write_simulated_drive(path: Path, *, seconds: float = SECONDS, fps: float = 
 
 
 def calibration(size: tuple[int, int]) -> Calibration:
-    """The simulated camera's, published once before its first picture."""
+    """The simulated camera's, published once before its first image."""
     (width, height), focal = size, Pose.focal * size[0]
     matrix = np.array([[focal, 0, width / 2], [0, focal, round(Pose.horizon * height)], [0, 0, 1]])
     return Calibration(
@@ -106,7 +106,7 @@ def _frames(moments: "tqdm[float]") -> Iterator[Sample]:
 
 def _frame(stream: Stream, moment: float, bgr: Array) -> Frame:
     stamp, frame_id = START + nanoseconds(moment), f"{stream.name}_camera"
-    return Frame(stream=stream, stamp=stamp, frame_id=frame_id, picture=Picture.of(bgr))
+    return Frame(stream=stream, stamp=stamp, frame_id=frame_id, image=CameraImage.of(bgr))
 
 
 def _now(story: Sequence[tuple[int, T]], moment: float) -> T:

@@ -37,7 +37,7 @@ class AlertSettings(Parameters):
     repeated_critical: float = _duration(20.0, "The same, for a critical alert.")
     # Euro NCAP: 2 s past the state, from 20 km/h, and a bad camera reported within 10 s.
     hold: float = _duration(2.0, "Seconds of attention seen before an alert clears.")
-    least_speed: float = parameter(
+    min_speed: float = parameter(
         5.5, "Known speed, in m/s, below which no alert is given.", limits=(0, 100)
     )
     unusable_after: float = _duration(8.0, "Seconds of UNKNOWN before the camera is unusable.")
@@ -111,7 +111,7 @@ class DistractionAlert:
 
     def _too_slow(self, now: Stamp) -> bool:
         measured, speed = self._speed
-        return abs(seconds(now - measured)) <= SPEED_LIFETIME and speed < self._settings.least_speed
+        return abs(seconds(now - measured)) <= SPEED_LIFETIME and speed < self._settings.min_speed
 
     def _count(self, now: Stamp, activity: Activity, duration: float) -> None:
         if weight := self._settings.weight(activity):

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from road_context_ros.core.predictions import Verdict
+from road_context_ros.core.predictions import Classification
 from road_context_ros.core.results import Activity, Alert
 from road_context_ros.core.stamps import nanoseconds
 from road_context_ros.core.types import Json
@@ -22,19 +22,19 @@ DISTRACTED_SECONDS = 20
 TRIALS = 10
 
 
-def rehearse(
+def alert_metrics(
     estimator: DriverEstimator,
     settings: DriverSettings,
     examples: Sequence[Example],
-    verdicts: Sequence[Verdict],
+    predictions: Sequence[Classification],
 ) -> Json:
     """False alerts while each group drives safely, and the time to alert for each distraction."""
     random = np.random.default_rng(0)
-    stills: dict[tuple[str, Activity], list[Verdict]] = {}
-    for example, verdict in zip(examples, verdicts, strict=True):
-        stills.setdefault((example.group, Activity[example.label.upper()]), []).append(verdict)
+    stills: dict[tuple[str, Activity], list[Classification]] = {}
+    for example, prediction in zip(examples, predictions, strict=True):
+        stills.setdefault((example.group, Activity[example.label.upper()]), []).append(prediction)
 
-    def alerts(choices: Sequence[Verdict], duration: int) -> Iterator[Alert]:
+    def alerts(choices: Sequence[Classification], duration: int) -> Iterator[Alert]:
         estimator.reset()
         shown = random.integers(len(choices), size=duration // SECONDS_A_STILL)
         for frame, index in enumerate(shown.repeat(RATE * SECONDS_A_STILL).tolist()):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from road_context_ros.camera.estimator import CameraEstimator
-from road_context_ros.core.filters import Smoother
-from road_context_ros.core.predictions import Verdict
+from road_context_ros.core.filters import ClassSmoother
+from road_context_ros.core.predictions import Classification
 from road_context_ros.core.results import Activity, DriverState
 from road_context_ros.core.samples import Reading, Sample
 from road_context_ros.core.stamps import Stamp
@@ -12,12 +12,12 @@ from road_context_ros.core.types import Array
 from road_context_ros.driver.alert import DistractionAlert
 from road_context_ros.driver.model import CabinClassifier
 from road_context_ros.driver.settings import DriverSettings
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 
 
 def open_classifier(settings: DriverSettings, runtime: Runtime) -> CabinClassifier:
-    model = Model.load(DriverState.task, settings.model)
+    model = ModelFolder.load(DriverState.task, settings.model)
     return CabinClassifier(model, runtime, right_hand_drive=settings.right_hand_drive)
 
 
@@ -28,25 +28,25 @@ class DriverEstimator(CameraEstimator):
 
     def reset(self) -> None:
         super().reset()
-        self._smoother = Smoother(self._settings.smoothing)
+        self._smoother = ClassSmoother(self._settings.smoothing)
         self._alert = DistractionAlert(self._settings)
 
     def observe(self, sample: Sample) -> None:
         if isinstance(sample, Reading):
             self._alert.observe_speed(sample.time, sample.value)
 
-    def answer(self, stamp: Stamp, frame_id: str, verdict: Verdict) -> DriverState:
-        verdict = self._smoother.steady(stamp, verdict)
-        activity = verdict.label(Activity)
+    def answer(self, stamp: Stamp, frame_id: str, prediction: Classification) -> DriverState:
+        prediction = self._smoother.smooth(stamp, prediction)
+        activity = prediction.label(Activity)
         self._alert.step(stamp, activity)
-        maps = verdict.outputs.get("activation")
+        maps = prediction.outputs.get("activation")
         return DriverState(
             stamp=stamp,
             frame_id=frame_id,
             activity=activity,
-            status=verdict.status,
-            confidence=verdict.confidence,
-            probabilities=tuple(verdict.probabilities.tolist()),
+            status=prediction.status,
+            confidence=prediction.confidence,
+            probabilities=tuple(prediction.probabilities.tolist()),
             alert=self._alert.level,
             alert_cause=self._alert.cause,
             time_distracted=self._alert.time_distracted,

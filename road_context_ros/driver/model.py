@@ -1,13 +1,13 @@
-"""Judging one cabin picture, whichever side the wheel is on."""
+"""Judging one cabin image, whichever side the wheel is on."""
 
 import cv2
 import numpy as np
 
 from road_context_ros.camera.classifier import Classifier
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Activity
 from road_context_ros.core.types import Array
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 
 LABELS = Activity.texts()
@@ -21,14 +21,16 @@ MIRRORED = np.array(
 class CabinClassifier(Classifier):
     """Networks know left-hand drive. A right-hand-drive cabin is one of those in a mirror."""
 
-    def __init__(self, model: Model, runtime: Runtime, *, right_hand_drive: bool = False) -> None:
+    def __init__(
+        self, model: ModelFolder, runtime: Runtime, *, right_hand_drive: bool = False
+    ) -> None:
         super().__init__(model, Activity, runtime)
         self._mirror = right_hand_drive or bool(model.card.preprocessing.get("right_hand_drive"))
 
-    def run(self, picture: Picture) -> dict[str, Array]:
+    def run(self, image: CameraImage) -> dict[str, Array]:
         if not self._mirror:
-            return super().run(picture)
-        outputs = super().run(Picture.of(cv2.flip(self.shown(picture), 1)))
+            return super().run(image)
+        outputs = super().run(CameraImage.of(cv2.flip(self.shown(image), 1)))
         outputs["logits"] = outputs["logits"][:, MIRRORED]
         if "activation" in outputs:
             outputs["activation"] = outputs["activation"][:, MIRRORED, :, ::-1]

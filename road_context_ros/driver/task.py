@@ -6,14 +6,14 @@ from pathlib import Path
 from road_context_ros.core.results import DriverState
 from road_context_ros.core.streams import CABIN, ODOM
 from road_context_ros.core.types import Json
-from road_context_ros.driver.alert_metrics import rehearse
+from road_context_ros.driver.alert_metrics import alert_metrics
 from road_context_ros.driver.estimator import DriverEstimator, open_classifier
 from road_context_ros.driver.model import LABELS
 from road_context_ros.driver.settings import DriverSettings
 from road_context_ros.evaluation.classification import (
-    judge_manifest,
-    picture_predictor,
-    score_verdicts,
+    image_predictor,
+    predict_manifest,
+    score_predictions,
 )
 from road_context_ros.evaluation.request import Evaluation
 from road_context_ros.inference.runtime import Runtime
@@ -34,14 +34,14 @@ METHODS = {
 
 
 def _predictor(settings: DriverSettings, runtime: Runtime) -> Callable[[Path], Json]:
-    return picture_predictor(open_classifier(settings, runtime))
+    return image_predictor(open_classifier(settings, runtime))
 
 
 def _evaluate(settings: DriverSettings, runtime: Runtime, request: Evaluation) -> Json:
     estimator = DriverEstimator(settings, runtime)
-    examples, verdicts = judge_manifest(estimator.classifier, request)
-    alert = rehearse(estimator, settings, examples, verdicts)
-    return score_verdicts(LABELS, examples, verdicts) | {"alert": alert}
+    examples, predictions = predict_manifest(estimator.classifier, request)
+    alert = alert_metrics(estimator, settings, examples, predictions)
+    return score_predictions(LABELS, examples, predictions) | {"alert": alert}
 
 
 def _train(request: Training) -> Json:

@@ -7,29 +7,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array
 
 DRAWS = 400
 
 
-class Outcome(Enum):
-    RIGHT = "right"
-    FALSE = "false"
-    MISSED = "missed"
+class MatchOutcome(Enum):
+    TRUE_POSITIVE = "right"
+    FALSE_POSITIVE = "false"
+    FALSE_NEGATIVE = "missed"
     IGNORED = "too small to count"
 
 
 class Outline(NamedTuple):
     pixels: Array
-    outcome: Outcome
+    outcome: MatchOutcome
 
 
 @dataclass(frozen=True, kw_only=True)
-class Marked:
+class ScoredFrame:
     name: str
     group: str
-    picture: Callable[[], Picture]
+    image: Callable[[], CameraImage]
     truths: int
     """How many labels there were to find."""
     scores: Array
@@ -38,14 +38,14 @@ class Marked:
     outlines: Sequence[Outline] = ()
     """The answers that are sure enough to publish, and the labels that they miss."""
 
-    def count(self, outcome: Outcome) -> int:
+    def count(self, outcome: MatchOutcome) -> int:
         return sum(outline.outcome is outcome for outline in self.outlines)
 
 
-class Ranking:
+class PRCurve:
     """The answers to many frames, the surest first."""
 
-    def __init__(self, frames: Sequence[Marked]) -> None:
+    def __init__(self, frames: Sequence[ScoredFrame]) -> None:
         scores = np.concatenate([frame.scores for frame in frames])
         order = np.argsort(-scores, kind="stable")
         self.scores = scores[order]

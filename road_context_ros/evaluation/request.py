@@ -4,19 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from road_context_ros.core.image import Picture
-from road_context_ros.core.predictions import Verdict
-from road_context_ros.evaluation.detection import Marked
+from road_context_ros.core.image import CameraImage
+from road_context_ros.core.predictions import Classification
+from road_context_ros.evaluation.detection import ScoredFrame
 
 
 @dataclass(frozen=True)
-class Judged:
+class ScoredExample:
     """A labelled example, and what the model made of it."""
 
     name: str
     label: str
-    verdict: Verdict
-    picture: Callable[[], Picture] | None
+    prediction: Classification
+    image: Callable[[], CameraImage] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Evaluation:
     manifest: Path
     plots: Path | None = None
     """A folder, not yet there, to draw the errors in."""
-    witness: Callable[[Judged], None] | None = None
+    on_example: Callable[[ScoredExample], None] | None = None
     """Is shown every example that a classifier is scored on."""
-    marker: Callable[[Marked], None] | None = None
+    on_frame: Callable[[ScoredFrame], None] | None = None
     """Is shown every frame that boxes or lane edges are scored on."""

@@ -1,38 +1,38 @@
-"""Running a model's head on a picture."""
+"""Running a model's head on an image."""
 
 import math
 
 import numpy as np
 
-from road_context_ros.core.errors import blaming
-from road_context_ros.core.image import Picture
+from road_context_ros.core.errors import error_context
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array, Size
-from road_context_ros.inference.model_folder import BACKBONE, CARD, Model
+from road_context_ros.inference.model_folder import BACKBONE, CARD, ModelFolder
 from road_context_ros.inference.runtime import Runtime
 
 HEAD = "head"
 SIDE_STEP = 32
-MOST_ELONGATION = 6
+MAX_ELONGATION = 6
 
 
 def fitted_size(size: Size, pixels: int) -> Size:
     """About `pixels` pixels in the shape of `size`, with sides that a backbone can halve."""
-    aspect = min(max(size[0] / size[1], 1 / MOST_ELONGATION), MOST_ELONGATION)
+    aspect = min(max(size[0] / size[1], 1 / MAX_ELONGATION), MAX_ELONGATION)
     width, height = math.sqrt(pixels * aspect), math.sqrt(pixels / aspect)
     return SIDE_STEP * round(width / SIDE_STEP), SIDE_STEP * round(height / SIDE_STEP)
 
 
-class Chain:
+class BackboneHead:
     """Runs one network of a model, behind `backbone.onnx` if the model has one.
 
     The first network takes `picture`: 1xHxWx3 uint8 BGR. The card gives its `width` and `height`,
     or the number of `pixels` where it takes any shape.
     """
 
-    def __init__(self, model: Model, runtime: Runtime, head: str = HEAD) -> None:
+    def __init__(self, model: ModelFolder, runtime: Runtime, head: str = HEAD) -> None:
         self.model = model
         wanted = model.card.preprocessing
-        with blaming(model.folder / CARD, KeyError, TypeError, ValueError):
+        with error_context(model.folder / CARD, KeyError, TypeError, ValueError):
             self._pixels = int(wanted.get("pixels", 0))
             self._size = None if self._pixels else (int(wanted["width"]), int(wanted["height"]))
         self._backbone = runtime.open(model, BACKBONE) if BACKBONE in model.hashes else None
@@ -41,18 +41,18 @@ class Chain:
         self._head_key = f"{self._key} {model.hashes[head]}"
         self.inputs = self._head.inputs
         self.side_inputs: dict[str, Array] = {}
-        """What the head takes apart from the picture, for the caller to fill."""
+        """What the head takes apart from the image, for the caller to fill."""
 
-    def shown(self, picture: Picture) -> Array:
-        """The picture as the first network takes it."""
-        return picture.resized(self._size or fitted_size(picture.size, self._pixels))
+    def shown(self, image: CameraImage) -> Array:
+        """The image as the first network takes it."""
+        return image.resized(self._size or fitted_size(image.size, self._pixels))
 
-    def run(self, picture: Picture) -> dict[str, Array]:
-        inputs = {"picture": self.shown(picture)[np.newaxis], **self.side_inputs}
+    def run(self, image: CameraImage) -> dict[str, Array]:
+        inputs = {"picture": self.shown(image)[np.newaxis], **self.side_inputs}
         if backbone := self._backbone:
-            inputs |= picture.remember(self._key, lambda: backbone.run(inputs))
+            inputs |= image.remember(self._key, lambda: backbone.run(inputs))
         return inputs | self._head.run(inputs)
 
     def key(self, *more: object) -> tuple[object, ...]:
-        """Names what is worked out from this head's outputs, for `Picture.remember`."""
+        """Names what is worked out from this head's outputs, for `CameraImage.remember`."""
         return (self._head_key, *more)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from road_context_ros.core.atomic import staged
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 
 FORMAT_VERSION = 1
 CARD = "model.json"
@@ -19,7 +19,7 @@ SURFACE = "surface"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Card:
+class ModelCard:
     """What model.json says, apart from its version and its networks' hashes."""
 
     task: str
@@ -33,14 +33,14 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelFolder:
     folder: Path
-    card: Card
+    card: ModelCard
     hashes: Mapping[str, str]
     """The SHA-256 of each network, by name. Its file is `<name>.onnx`."""
 
     @classmethod
-    def load(cls, task: str, folder: str | Path = "") -> "Model":
+    def load(cls, task: str, folder: str | Path = "") -> "ModelFolder":
         """Open `folder`, or the task's default model."""
         folder = Path(folder).expanduser() if folder else SHIPPED / task
         card, hashes = _read_card(folder)
@@ -55,7 +55,7 @@ class Model:
         path = self.folder / f"{name}.onnx"
         if name == BACKBONE and not path.exists():
             path = SHIPPED / path.name  # The default heads share one copy.
-        with blaming(path):
+        with error_context(path):
             content = path.read_bytes()
         if hashlib.sha256(content).hexdigest() != self.hashes.get(name):
             raise InputError(f"{self.folder}: {path.name} is damaged, or not the one in {CARD}")
@@ -66,17 +66,17 @@ def task_of(folder: Path) -> str:
     return _read_card(folder)[0].task
 
 
-def _read_card(folder: Path) -> tuple[Card, dict[str, str]]:
-    with blaming(folder / CARD, ValueError, TypeError):
+def _read_card(folder: Path) -> tuple[ModelCard, dict[str, str]]:
+    with error_context(folder / CARD, ValueError, TypeError):
         stored = dict(json.loads((folder / CARD).read_bytes()))
         if (version := stored.pop("format_version", None)) != FORMAT_VERSION:
             raise InputError(f"format version {version!r} is unknown; {FORMAT_VERSION} is read")
         hashes = dict(stored.pop("networks", {}))
-        return Card(**stored), hashes
+        return ModelCard(**stored), hashes
 
 
 def save_model(
-    folder: Path, card: Card, networks: Mapping[str, bytes], *, overwrite: bool = False
+    folder: Path, card: ModelCard, networks: Mapping[str, bytes], *, overwrite: bool = False
 ) -> None:
     """Write a folder that stands alone, so that it outlives the backbone that ships today."""
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in networks.items()}

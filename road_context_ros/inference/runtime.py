@@ -8,10 +8,10 @@ from weakref import WeakValueDictionary
 
 import onnxruntime
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.parameters import Parameters, parameter
 from road_context_ros.core.types import Array
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 
@@ -21,14 +21,14 @@ class Runtime(Parameters):
     device: str = parameter("cpu", "Where networks run.", choices=tuple(_PROVIDERS))
     threads: int = parameter(1, "CPU threads for each network.", limits=(1, 64))
 
-    def open(self, model: Model, name: str) -> "Network":
+    def open(self, model: ModelFolder, name: str) -> "Network":
         """Load one of the model's networks. Models that name the same file share it."""
         if _PROVIDERS[self.device] not in onnxruntime.get_available_providers():
             raise InputError(f"device {self.device} needs onnxruntime-gpu in place of onnxruntime")
         content = model.network(name)
         key = (self, model.hashes[name])
         if (network := _open_networks.get(key)) is None:
-            with blaming(model.folder, Exception):
+            with error_context(model.folder, Exception):
                 network = _open_networks[key] = Network(content, self)
         return network
 

@@ -1,4 +1,4 @@
-"""One camera's pictures from a recording, timed from its first."""
+"""One camera's images from a recording, timed from its first."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import CABIN, FRONT, Stream
@@ -21,10 +21,10 @@ class TimedFrame(NamedTuple):
     """Seconds since the camera's first frame."""
     record: Record
 
-    def picture(self) -> Picture:
+    def image(self) -> CameraImage:
         frame = self.record.sample()
         assert isinstance(frame, Frame)
-        return frame.picture
+        return frame.image
 
 
 def camera_frames(

@@ -1,4 +1,4 @@
-"""Pictures in files."""
+"""Images in files."""
 
 import io
 import math
@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.image import Picture, Reduced, check_size, spare_halvings
+from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.image import CameraImage, Reduced, check_size, spare_halvings
 from road_context_ros.core.types import Array, Size
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ def decode_reduced(content: bytes | memoryview) -> Reduced | None:
 
 
 def _checked_size(content: bytes | memoryview) -> Size:
-    # Pillow reads the size from the header alone; OpenCV would allocate the picture first.
+    # Pillow reads the size from the header alone; OpenCV would allocate the image first.
     try:
         size = Image.open(io.BytesIO(content)).size
     except Image.DecompressionBombError:
@@ -62,16 +62,16 @@ def _decode(content: bytes | memoryview, mode: int) -> Array:
     return bgr
 
 
-def read_image(path: Path) -> Picture:
+def read_image(path: Path) -> CameraImage:
     def read(decode: Callable[[bytes], T]) -> T:
-        with blaming(path):
+        with error_context(path):
             return decode(path.read_bytes())
 
-    return Picture(lambda: read(decode_image), lambda: read(decode_reduced))
+    return CameraImage(lambda: read(decode_image), lambda: read(decode_reduced))
 
 
 def list_images(folder: Path, *, nested: bool = False) -> list[Path]:
-    """The pictures of a folder, in natural order, less hidden files."""
+    """The images of a folder, in natural order, less hidden files."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     files = [

@@ -62,7 +62,7 @@ class RadarOptions(Parameters):
         return {meaning: name.lower() for meaning, _, name in pairs}
 
 
-class Targets(NamedTuple):
+class RadarTargets(NamedTuple):
     """Sorted by distance, so that nothing can depend on the order in which they came."""
 
     x: Array
@@ -75,10 +75,10 @@ class Targets(NamedTuple):
     """In the sensor's own unit. NaN where it is not measured."""
 
 
-def read_targets(columns: Mapping[str, Array], options: RadarOptions) -> Targets:
+def read_targets(columns: Mapping[str, Array], options: RadarOptions) -> RadarTargets:
     count = len(next(iter(columns.values()), ()))
     if not count:
-        return Targets(*np.empty((4, 0)))
+        return RadarTargets(*np.empty((4, 0)))
     with np.errstate(all="ignore"):
         found = _by_meaning(columns, options.named_fields())
         unknown = np.full(count, np.nan)
@@ -99,7 +99,7 @@ def read_targets(columns: Mapping[str, Array], options: RadarOptions) -> Targets
         place = place * np.exp(1j * options.radar_yaw)
     order = np.lexsort((strength, speed, place.imag, abs(place)))
     kept = order[(abs(place[order]) > 0) & (abs(place[order]) < FARTHEST)]
-    return Targets(place.real[kept], place.imag[kept], speed[kept], strength[kept])
+    return RadarTargets(place.real[kept], place.imag[kept], speed[kept], strength[kept])
 
 
 def _by_meaning(columns: Mapping[str, Array], named: Mapping[str, str]) -> dict[str, Array]:
@@ -119,7 +119,7 @@ def _by_meaning(columns: Mapping[str, Array], named: Mapping[str, str]) -> dict[
     return found
 
 
-def read_target_list(path: Path, options: RadarOptions | None = None) -> Targets:
+def read_target_list(path: Path, options: RadarOptions | None = None) -> RadarTargets:
     """Read a CSV with a row for each target. An empty cell is a value not measured."""
     options = options or RadarOptions()
     known = {name for names in (*NAMES.values(), options.named_fields().values()) for name in names}

@@ -10,7 +10,7 @@ from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.streams import Stream
 from road_context_ros.io.messages.samples import read_sample, write_sample
-from road_context_ros.io.messages.serialization import RADAR_PACKAGE, Wire
+from road_context_ros.io.messages.serialization import RADAR_PACKAGE, SerializedMessage
 
 
 class Record(NamedTuple):
@@ -18,7 +18,7 @@ class Record(NamedTuple):
 
     arrival: Stamp
     stream: Stream
-    content: Sample | Wire
+    content: Sample | SerializedMessage
 
     @classmethod
     def of(cls, sample: Sample) -> "Record":
@@ -28,12 +28,12 @@ class Record(NamedTuple):
         content = self.content
         return content if isinstance(content, Sample) else read_sample(self.stream, content)
 
-    def wire(self, *, compressed: bool = False) -> Wire:
+    def serialized(self, *, compressed: bool = False) -> SerializedMessage:
         """As recorded, except that radar_msgs become a PointCloud2, which needs no package."""
         content = self.content
         if isinstance(content, Sample) or content.type.startswith(RADAR_PACKAGE):
             return write_sample(self.sample(), compressed=compressed)
-        return Wire.of(content.parse()) if content.ros1 else content
+        return SerializedMessage.of(content.parse()) if content.ros1 else content
 
 
 @dataclass(frozen=True)

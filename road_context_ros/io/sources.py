@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import nanoseconds
 from road_context_ros.core.streams import GATE, STREAMS, Stream
@@ -35,7 +35,7 @@ class ReadOptions:
 
 
 def open_recording(path: Path, how: ReadOptions) -> Recording:
-    with blaming(path):
+    with error_context(path):
         path.stat()
         if bag_files(path):
             return _open_bag(Bag(path), how)
@@ -69,8 +69,10 @@ def _open_bag(bag: Bag, how: ReadOptions) -> Recording:
         )
 
     def records() -> Iterator[Record]:
-        for topic, arrival, wire in bag.read(set(chosen.values())):
-            yield from (Record(arrival, s, wire) for s, name in chosen.items() if name == topic)
+        for topic, arrival, serialized in bag.read(set(chosen.values())):
+            yield from (
+                Record(arrival, s, serialized) for s, name in chosen.items() if name == topic
+            )
 
     count = sum(bag.topics[topic][1] for topic in chosen.values())
     types = {stream: bag.topics[topic][0] for stream, topic in chosen.items()}
@@ -83,7 +85,7 @@ def _open_images(path: Path, files: Sequence[Path], stream: Stream, fps: float) 
 
     def records() -> Iterator[Record]:
         for index, file in enumerate(files):
-            picture = image_files.read_image(file)
-            yield Record.of(Frame(stream=stream, stamp=nanoseconds(index / fps), picture=picture))
+            image = image_files.read_image(file)
+            yield Record.of(Frame(stream=stream, stamp=nanoseconds(index / fps), image=image))
 
     return Recording(str(path), (stream,), records, len(files))

@@ -7,10 +7,10 @@ from tqdm import tqdm
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import Frame
-from road_context_ros.core.streams import FRONT_INFO, PICTURES, POINT_CLOUD
+from road_context_ros.core.streams import FRONT_INFO, IMAGE_TYPES, POINT_CLOUD
 from road_context_ros.io.bags.reader import Bag
 from road_context_ros.io.cadence import Cadence
-from road_context_ros.io.messages.images import encoding_of, is_depth, read_picture
+from road_context_ros.io.messages.images import encoding_of, is_depth, read_image_message
 from road_context_ros.io.recording import Recording
 
 
@@ -39,25 +39,27 @@ def survey_recording(recording: Recording) -> list[Channel]:
     cadence, content = Cadence(), ""
     for record in recording.records():
         if not cadence.count and isinstance(frame := record.sample(), Frame):
-            content = "{1}x{0}".format(*frame.picture.bgr.shape)
+            content = "{1}x{0}".format(*frame.image.bgr.shape)
         cadence.add(record.arrival)
     stream = recording.streams[0]
     return [Channel(stream.name, stream.types[0], cadence, content)]
 
 
 def _describe(bag: Bag, topic: str, kind: str) -> str:
-    if kind not in (*PICTURES, POINT_CLOUD, *FRONT_INFO.types):
+    if kind not in (*IMAGE_TYPES, POINT_CLOUD, *FRONT_INFO.types):
         return ""
     try:
         message = next(bag.read([topic]))[2].parse()
         if kind == POINT_CLOUD:
             return " ".join(field.name for field in message.fields)
         if kind in FRONT_INFO.types:
-            lens = f"{message.distortion_model} {message.width}x{message.height}".lstrip()
-            return f"{lens}, focal length {message.k[0]:.0f}" if message.k[0] else "uncalibrated"
+            intrinsics = f"{message.distortion_model} {message.width}x{message.height}".lstrip()
+            return (
+                f"{intrinsics}, focal length {message.k[0]:.0f}" if message.k[0] else "uncalibrated"
+            )
         if is_depth(message):
             return f"{encoding_of(message)} (depth)"
-        height, width = read_picture(message).bgr.shape[:2]
+        height, width = read_image_message(message).bgr.shape[:2]
     except InputError as error:
         return f"unusable: {error}"
     return f"{encoding_of(message)} {width}x{height}"

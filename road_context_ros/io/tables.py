@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 
 SUFFIXES = {".csv", ".tsv", ".txt", ".log"}
 SEPARATORS = ",;\t|"
-MOST_TITLE_ROWS = 50
+MAX_TITLE_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def read_rows(path: Path, is_header: Callable[[list[str]], bool], expected: str)
     `expected` describes such a line, for the error when there is none.
     """
     try:
-        with blaming(path, csv.Error), path.open(encoding="utf-8-sig", newline="") as file:
+        with error_context(path, csv.Error), path.open(encoding="utf-8-sig", newline="") as file:
             header_line, separator, columns = _find_header(file, is_header, expected)
             reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=False)
             for raw in reader:
@@ -67,7 +67,7 @@ def _names(cells: list[str]) -> list[str]:
 def _find_header(
     lines: Iterator[str], is_header: Callable[[list[str]], bool], expected: str
 ) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(islice(lines, MOST_TITLE_ROWS), 1):
+    for number, line in enumerate(islice(lines, MAX_TITLE_ROWS), 1):
         separator = max(SEPARATORS, key=line.count)
         columns = _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
         if is_header(columns):

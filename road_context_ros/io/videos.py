@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.image import Picture, check_size
+from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.image import CameraImage, check_size
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
 from road_context_ros.core.streams import Stream
@@ -29,7 +29,7 @@ TIME_BASE = Fraction(1, 1000)
 
 def open_video(path: Path, stream: Stream) -> Recording:
     url = f"file:{path}"
-    with blaming(path, av.FFmpegError), av.open(url, options=LOCAL_ONLY) as container:
+    with error_context(path, av.FFmpegError), av.open(url, options=LOCAL_ONLY) as container:
         if not container.streams.video:
             raise InputError("holds no video")
         track = container.streams.video[0]
@@ -49,15 +49,15 @@ def open_video(path: Path, stream: Stream) -> Recording:
                 else:
                     start = frame.pts if start is None else start
                     stamp = round((frame.pts - start) * frame.time_base * SECOND)
-                picture = Picture(partial(_upright, frame, converter))
-                yield Record.of(Frame(stream=stream, stamp=stamp, picture=picture))
+                image = CameraImage(partial(_upright, frame, converter))
+                yield Record.of(Frame(stream=stream, stamp=stamp, image=image))
 
     return Recording(str(path), (stream,), records, count)
 
 
 def _decoded(container: av.container.InputContainer, path: Path) -> Iterator[av.VideoFrame]:
     damaged = 0
-    with blaming(path, av.FFmpegError):
+    with error_context(path, av.FFmpegError):
         for packet in container.demux(container.streams.video[0]):
             try:
                 yield from packet.decode()
@@ -68,15 +68,15 @@ def _decoded(container: av.container.InputContainer, path: Path) -> Iterator[av.
 
 
 def _upright(frame: av.VideoFrame, converter: VideoReformatter) -> Array:
-    """Phones store the sensor's picture, and how far to turn it anticlockwise."""
+    """Phones store the sensor's image, and how far to turn it anticlockwise."""
     bgr = converter.reformat(frame, format="bgr24", threads=1).to_ndarray()
     return np.ascontiguousarray(np.rot90(bgr, round(frame.rotation / 90)))
 
 
 @contextmanager
 def video_writer(path: Path) -> Iterator[Callable[[Stamp, Array], None]]:
-    """Write H.264 in MP4. Each picture shows at its stamp, at the size of the first."""
-    with blaming(path.name, av.FFmpegError), av.open(f"file:{path}", "w", "mp4") as container:
+    """Write H.264 in MP4. Each image shows at its stamp, at the size of the first."""
+    with error_context(path.name, av.FFmpegError), av.open(f"file:{path}", "w", "mp4") as container:
         track = container.add_stream("libx264", 30, {"preset": "ultrafast", "crf": "26"})
         codec = track.codec_context
         track.time_base = codec.time_base = TIME_BASE

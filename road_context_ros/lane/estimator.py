@@ -6,7 +6,7 @@ from itertools import starmap
 
 import numpy as np
 
-from road_context_ros.camera.lane_detection import Edge, LaneFinder, Sight
+from road_context_ros.camera.lane_detection import Edge, LaneDetection, LaneDetector
 from road_context_ros.camera.measuring import MeasuringEstimator
 from road_context_ros.camera.projection import Camera
 from road_context_ros.core.results import Lane, LaneEdge, Point, Side
@@ -18,16 +18,16 @@ from road_context_ros.lane.following import LaneFollower
 from road_context_ros.lane.geometry import arc
 from road_context_ros.lane.settings import LaneSettings
 
-LEAST_POINTS = 4
+MIN_POINTS = 4
 SPEED_LASTS = SECOND
 LOOK_AHEAD_TIME = 0.8
 """Seconds of travel to look ahead, where that is further than `look_ahead`."""
 
 
 class LaneEstimator(MeasuringEstimator):
-    def __init__(self, settings: LaneSettings, finder: LaneFinder) -> None:
+    def __init__(self, settings: LaneSettings, detector: LaneDetector) -> None:
         self._settings = settings
-        super().__init__(settings, finder)
+        super().__init__(settings, detector)
 
     def reset(self) -> None:
         super().reset()
@@ -42,28 +42,28 @@ class LaneEstimator(MeasuringEstimator):
     def unknown(self, stamp: Stamp, status: Status) -> Lane:
         return Lane(stamp=stamp, frame_id=self._settings.base_frame, status=status)
 
-    def measure(self, frame: Frame, camera: Camera, sight: Sight) -> Lane:
+    def measure(self, frame: Frame, camera: Camera, detection: LaneDetection) -> Lane:
         settings, stamp = self._settings, frame.time
         unseen = replace(
             self.unknown(stamp, Status.UNCERTAIN),
-            image_width=camera.lens.size[0],
-            image_height=camera.lens.size[1],
+            image_width=camera.intrinsics.size[0],
+            image_height=camera.intrinsics.size[1],
             approximate=camera.approximate,
         )
         seen, on_road = {}, {}
-        for side, edge in ((Side.LEFT, sight.left), (Side.RIGHT, sight.right)):
+        for side, edge in ((Side.LEFT, detection.left), (Side.RIGHT, detection.right)):
             if edge and edge.confidence >= settings.min_confidence:
                 points = camera.to_road(edge.pixels)
-                if (known := np.isfinite(points[:, 0])).sum() >= LEAST_POINTS:
+                if (known := np.isfinite(points[:, 0])).sum() >= MIN_POINTS:
                     seen[side] = Edge(edge.pixels[known], edge.confidence)
                     on_road[side] = points[known]
         if not seen:
             return unseen
 
-        course, sides = self._follower.step(stamp, on_road)
+        geometry, sides = self._follower.step(stamp, on_road)
         edges = {side: _lane_edge(seen[side], on_road[side]) for side in sides}
         ahead = self._look_ahead(stamp)
-        turn = course.pursuit(ahead)
+        turn = geometry.pure_pursuit(ahead)
         path = arc(turn, ahead)
         pixels = camera.to_pixels(path)
         leaving = (
@@ -77,13 +77,15 @@ class LaneEstimator(MeasuringEstimator):
             valid=True,
             left=edges.get(Side.LEFT, unseen.left),
             right=edges.get(Side.RIGHT, unseen.right),
-            offset=course.offset,
-            heading=course.heading,
-            curvature=course.curvature,
-            width=course.width if len(sides) == 2 else math.nan,
+            offset=geometry.offset,
+            heading=geometry.heading,
+            curvature=geometry.curvature,
+            width=geometry.width if len(sides) == 2 else math.nan,
             steering_angle=math.atan(settings.wheelbase * turn),
             path=_points(path),
-            path_pixels=_points(pixels[((pixels >= 0) & (pixels <= camera.lens.size)).all(axis=1)]),
+            path_pixels=_points(
+                pixels[((pixels >= 0) & (pixels <= camera.intrinsics.size)).all(axis=1)]
+            ),
             lane_change=self._follower.lane_change(stamp),
             departure_warning=next(leaving, Side.NONE),
         )

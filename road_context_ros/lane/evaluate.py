@@ -5,32 +5,34 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from tqdm import tqdm
 
-from road_context_ros.camera.intrinsics import Lens
-from road_context_ros.camera.lane_detection import Edge, LaneFinder
-from road_context_ros.camera.quality import picture_fault
+from road_context_ros.camera.intrinsics import Intrinsics
+from road_context_ros.camera.lane_detection import Edge, LaneDetector
+from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Json, Size
-from road_context_ros.datasets.scenes import Scene
-from road_context_ros.evaluation.detection import Marked, Outcome, Outline
+from road_context_ros.datasets.scenes import LabelledImage
+from road_context_ros.evaluation.detection import MatchOutcome, Outline, ScoredFrame
 from road_context_ros.evaluation.metrics import share_interval
 
-LEAST_COVER = 0.7
-# Shares of the picture's width.
+MIN_COVER = 0.7
+# Shares of the image's width.
 TOLERANCE = 0.02
 FARTHEST_ASIDE = 0.9
 """A line that reaches the bottom row further from the middle is another lane's."""
 POINTS = 100
 
 
-def find_usable(finder: LaneFinder, picture: Picture) -> dict[str, Edge]:
-    """The edges in one picture on its own, by side."""
-    if picture_fault(picture) is not Status.OK:
+def find_usable(detector: LaneDetector, image: CameraImage) -> dict[str, Edge]:
+    """The edges in one image on its own, by side."""
+    if image_fault(image) is not Status.OK:
         return {}
-    finder.reset()
-    sight = finder.find(picture, Lens.guessed(picture.size), 0)
-    return {side: edge for side, edge in (("left", sight.left), ("right", sight.right)) if edge}
+    detector.reset()
+    detection = detector.find(image, Intrinsics.guessed(image.size), 0)
+    return {
+        side: edge for side, edge in (("left", detection.left), ("right", detection.right)) if edge
+    }
 
 
 def ego_edges(lines: Sequence[Array], size: Size) -> dict[str, Array]:
@@ -59,33 +61,33 @@ def cover(true: Array, given: Array, width: int) -> float:
 
 
 def mark_frames(
-    finder: LaneFinder, scenes: Sequence[Scene], min_confidence: float
-) -> tuple[list[Marked], int]:
-    """The frames that have polylines, and how many of their pictures are unusable."""
+    detector: LaneDetector, scenes: Sequence[LabelledImage], min_confidence: float
+) -> tuple[list[ScoredFrame], int]:
+    """The frames that have polylines, and how many of their images are unusable."""
     frames, unusable = [], 0
     for scene in tqdm(scenes, "scoring", unit="picture", leave=False, delay=1, disable=None):
         if scene.lanes is not None:
-            picture = scene.picture()
-            frames.append(_mark(scene, picture.size, find_usable(finder, picture), min_confidence))
-            unusable += picture_fault(picture) is not Status.OK
+            image = scene.image()
+            frames.append(_mark(scene, image.size, find_usable(detector, image), min_confidence))
+            unusable += image_fault(image) is not Status.OK
     if not any(frame.truths for frame in frames):
         raise InputError("no ego edge is labelled as a polyline to score on; see docs/adapting.md")
     return frames, unusable
 
 
-def score_finder(
-    finder: LaneFinder,
-    scenes: Sequence[Scene],
+def score_detector(
+    detector: LaneDetector,
+    scenes: Sequence[LabelledImage],
     min_confidence: float,
-    marker: Callable[[Marked], None] | None = None,
+    on_frame: Callable[[ScoredFrame], None] | None = None,
 ) -> Json:
     """`edges_found` is a share of the true edges, and `false_edges` one of those given."""
-    frames, unusable = mark_frames(finder, scenes, min_confidence)
+    frames, unusable = mark_frames(detector, scenes, min_confidence)
     for frame in frames:
-        if marker:
-            marker(frame)
+        if on_frame:
+            on_frame(frame)
 
-    def share(name: str, outcome: Outcome, other: Outcome) -> Json:
+    def share(name: str, outcome: MatchOutcome, other: MatchOutcome) -> Json:
         trials = [
             (outline.outcome is outcome, frame.group)
             for frame in frames
@@ -104,25 +106,34 @@ def score_finder(
         "unusable_frames": unusable,
         "edges": sum(frame.truths for frame in frames),
         "min_confidence": min_confidence,
-        **share("edges_found", Outcome.RIGHT, Outcome.MISSED),
-        **share("false_edges", Outcome.FALSE, Outcome.RIGHT),
+        **share("edges_found", MatchOutcome.TRUE_POSITIVE, MatchOutcome.FALSE_NEGATIVE),
+        **share("false_edges", MatchOutcome.FALSE_POSITIVE, MatchOutcome.TRUE_POSITIVE),
     }
 
 
-def _mark(scene: Scene, size: Size, given: dict[str, Edge], min_confidence: float) -> Marked:
+def _mark(
+    scene: LabelledImage, size: Size, given: dict[str, Edge], min_confidence: float
+) -> ScoredFrame:
     true = ego_edges(scene.lanes or [], size)
     hits = {
-        side: side in true and cover(true[side], edge.pixels, size[0]) >= LEAST_COVER
+        side: side in true and cover(true[side], edge.pixels, size[0]) >= MIN_COVER
         for side, edge in given.items()
     }
     sure = {side: hits[side] for side in given if given[side].confidence >= min_confidence}
-    outlines = [Outline(true[side], Outcome.MISSED) for side in true if not sure.get(side)]
+    outlines = [
+        Outline(true[side], MatchOutcome.FALSE_NEGATIVE) for side in true if not sure.get(side)
+    ]
     for side, hit in sure.items():
-        outlines.append(Outline(given[side].pixels, Outcome.RIGHT if hit else Outcome.FALSE))
-    return Marked(
+        outlines.append(
+            Outline(
+                given[side].pixels,
+                MatchOutcome.TRUE_POSITIVE if hit else MatchOutcome.FALSE_POSITIVE,
+            )
+        )
+    return ScoredFrame(
         name=str(scene.path),
         group=scene.group,
-        picture=scene.picture,
+        image=scene.image,
         truths=len(true),
         scores=np.array([edge.confidence for edge in given.values()]),
         hits=np.array(list(hits.values()), bool),

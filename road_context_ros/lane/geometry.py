@@ -14,7 +14,7 @@ PATH_POINTS = 12
 
 
 @dataclass(frozen=True)
-class Course:
+class LaneGeometry:
     """In the terms of the Lane message."""
 
     offset: float
@@ -23,7 +23,7 @@ class Course:
     width: float
 
     @classmethod
-    def fitted(cls, edges: Mapping[Side, Array], width: float) -> "Course":
+    def fitted(cls, edges: Mapping[Side, Array], width: float) -> "LaneGeometry":
         """From the edges' points on the road. `width` serves where only one is seen."""
         x, y = np.vstack(list(edges.values())).T
         half = np.repeat([SIGNS[side] / 2 for side in edges], [len(e) for e in edges.values()])
@@ -48,7 +48,7 @@ class Course:
         """Its y beside the base frame."""
         return SIGNS[side] * self.width / 2 - self.offset
 
-    def pursuit(self, ahead: float) -> float:
+    def pure_pursuit(self, ahead: float) -> float:
         """The curvature of the arc from the rear axle to the centre line, `ahead` metres on."""
         aside = self.centre(ahead)
         return 2 * aside / (ahead * ahead + aside * aside)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from road_context_ros.camera.classifier import Classifier
-from road_context_ros.core.predictions import Verdict, softmax
+from road_context_ros.core.predictions import Classification, softmax
 from road_context_ros.core.results import Level
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
@@ -17,12 +17,12 @@ Features: TypeAlias = Mapping[str, Array]
 
 WINDOW = 3.0
 """Seconds."""
-OPINIONS = "opinions"
+CUE_PROBABILITIES = "opinions"
 """The output with a row of probabilities for each cue. NaN where a cue has no opinion."""
 
 
 class Window:
-    """What the cues saw in the last three seconds. A still picture is a window of one frame."""
+    """What the cues saw in the last three seconds. A still image is a window of one frame."""
 
     def __init__(self) -> None:
         self.times = deque[float]()
@@ -50,20 +50,22 @@ class CueClassifier(Classifier, ABC):
     def fuse(self, features: Features) -> dict[str, Array]:
         """`logits` and OPINIONS."""
 
-    def judge_over(self, window: Window, time: float, verdict: Verdict) -> Verdict:
+    def predict_window(
+        self, window: Window, time: float, prediction: Classification
+    ) -> Classification:
         """A frame's verdict in the light of those before. An unusable frame is not remembered."""
-        if verdict.status is not Status.OK:
-            return verdict
-        window.add(time, {cue: verdict.outputs[cue] for cue in self.cues})
+        if prediction.status is not Status.OK:
+            return prediction
+        window.add(time, {cue: prediction.outputs[cue] for cue in self.cues})
         if (features := self.features(window)) is window.frames[-1]:
-            return verdict
+            return prediction
         fused = self.fuse(features)
         probabilities = softmax(fused["logits"].astype(float) / self._temperature)
-        return Verdict(Status.OK, probabilities, {**verdict.outputs, **fused})
+        return Classification(Status.OK, probabilities, {**prediction.outputs, **fused})
 
 
-def cue_confidences(classifier: CueClassifier, verdict: Verdict) -> tuple[float, ...]:
+def cue_confidences(classifier: CueClassifier, prediction: Classification) -> tuple[float, ...]:
     """Each cue's probability of the verdict's level."""
-    if not (level := verdict.label(Level)):
+    if not (level := prediction.label(Level)):
         return (math.nan,) * len(classifier.cues)
-    return tuple(verdict.outputs[OPINIONS][:, level - 1].tolist())
+    return tuple(prediction.outputs[CUE_PROBABILITIES][:, level - 1].tolist())

@@ -1,12 +1,12 @@
-"""What the default's cues see in one picture. All but `spectrum` read the backbone's one run."""
+"""What the default's cues see in one image. All but `spectrum` read the backbone's one run."""
 
 from functools import cache
 
 import numpy as np
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array
-from road_context_ros.inference.backbone_head import Chain
+from road_context_ros.inference.backbone_head import BackboneHead
 from road_context_ros.inference.model_folder import SURFACE
 from road_context_ros.narrowing import patches
 
@@ -14,24 +14,24 @@ APPEARANCE = "appearance"
 CUES = (APPEARANCE, "layout", "roadside", "corridor", "spectrum")
 BLOCK = 4
 """Cells. A backbone's maps have sides that this divides."""
-LEAST_BANK = 1e-4
+MIN_BANK = 1e-4
 
 
-def look(surface: Chain, picture: Picture) -> dict[str, Array]:
+def look(surface: BackboneHead, image: CameraImage) -> dict[str, Array]:
     """A vector for each cue."""
-    maps = surface.run(picture)
+    maps = surface.run(image)
     features, (free, bank) = maps["features"][0], maps[SURFACE][0]
     blocks = _pooled(features, *(side // BLOCK for side in free.shape))
     edge = (free * (1 - free)).ravel()
     at_edge = features.reshape(len(features), -1) @ edge / (edge.sum() + 0.25)
     # A real bank is often only faintly marked, which the logarithm brings out.
-    ground = np.stack([free, np.log(bank + LEAST_BANK) / 8])
+    ground = np.stack([free, np.log(bank + MIN_BANK) / 8])
     return {
         APPEARANCE: maps["embedding"][0],
         "layout": _folded(_pooled(blocks, 4, 4)[:, 2:]),
         "roadside": np.concatenate([at_edge, blocks.max(axis=(1, 2)) / 3]),
         "corridor": _folded(_pooled(ground, 8, 8)[:, 2:]),
-        "spectrum": patches.spectrum(patches.road_patches(picture)).astype(np.float32),
+        "spectrum": patches.spectrum(patches.road_patches(image)).astype(np.float32),
     }
 
 

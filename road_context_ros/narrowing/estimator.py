@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 
 from road_context_ros.camera.estimator import CameraEstimator
-from road_context_ros.camera.pose import Surveyor, default_finder
-from road_context_ros.core.filters import Average, Smoother
-from road_context_ros.core.predictions import Verdict
+from road_context_ros.camera.pose import CameraPoseEstimator, default_lane_detector
+from road_context_ros.core.filters import ClassSmoother, ExponentialAverage
+from road_context_ros.core.predictions import Classification
 from road_context_ros.core.results import Level, NarrowingLevel, Result
 from road_context_ros.core.samples import Fix, Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.narrowing.corridor import free_width
 from road_context_ros.narrowing.cue_classifier import CueClassifier, Window, cue_confidences
@@ -19,11 +19,11 @@ from road_context_ros.narrowing.fusion import FusedClassifier
 from road_context_ros.narrowing.paper import PaperClassifier
 from road_context_ros.narrowing.settings import NarrowingSettings
 
-LOYALTY = 1.5
+HYSTERESIS = 1.5
 
 
 def open_classifier(settings: NarrowingSettings, runtime: Runtime) -> CueClassifier:
-    model = Model.load(NarrowingLevel.task, settings.model)
+    model = ModelFolder.load(NarrowingLevel.task, settings.model)
     return (PaperClassifier if DEPTH in model.hashes else FusedClassifier)(model, runtime)
 
 
@@ -32,15 +32,15 @@ class NarrowingEstimator(CameraEstimator):
 
     def __init__(self, settings: NarrowingSettings, runtime: Runtime) -> None:
         self._settings = settings
-        self._surveyor = Surveyor(settings, default_finder(runtime))
+        self._pose = CameraPoseEstimator(settings, default_lane_detector(runtime))
         super().__init__(open_classifier(settings, runtime), settings)
 
     def reset(self) -> None:
         super().reset()
-        self._surveyor.reset()
+        self._pose.reset()
         self._window = Window()
-        self._smoother = Smoother(self._settings.smoothing, loyalty=LOYALTY)
-        self._width = Average(self._settings.smoothing)
+        self._smoother = ClassSmoother(self._settings.smoothing, hysteresis=HYSTERESIS)
+        self._width = ExponentialAverage(self._settings.smoothing)
         self._fix: Fix | None = None
         self._frame: Frame | None = None
 
@@ -49,44 +49,44 @@ class NarrowingEstimator(CameraEstimator):
         return super().step(sample)
 
     def observe(self, sample: Sample) -> None:
-        self._surveyor.observe(sample)
+        self._pose.observe(sample)
         if isinstance(sample, Fix):
             self._fix = sample
 
     def notices(self) -> Sequence[str]:
-        return [*super().notices(), *self._surveyor.notices()]
+        return [*super().notices(), *self._pose.notices()]
 
-    def answer(self, stamp: Stamp, frame_id: str, verdict: Verdict) -> NarrowingLevel:
-        verdict = self.classifier.judge_over(self._window, seconds(stamp), verdict)
-        verdict = self._smoother.steady(stamp, verdict)
-        width, approximate = self._measure(verdict)
+    def answer(self, stamp: Stamp, frame_id: str, prediction: Classification) -> NarrowingLevel:
+        prediction = self.classifier.predict_window(self._window, seconds(stamp), prediction)
+        prediction = self._smoother.smooth(stamp, prediction)
+        width, approximate = self._measure(prediction)
         fix = self._fix
         if fix and abs(seconds(stamp - fix.time)) > self._settings.fix_age:
             fix = None
         return NarrowingLevel(
             stamp=stamp,
             frame_id=frame_id if math.isnan(width) else self._settings.base_frame,
-            level=verdict.label(Level),
-            status=verdict.status,
-            confidence=verdict.confidence,
-            probabilities=tuple(verdict.probabilities.tolist()),
+            level=prediction.label(Level),
+            status=prediction.status,
+            confidence=prediction.confidence,
+            probabilities=tuple(prediction.probabilities.tolist()),
             cue_names=self.classifier.cues,
-            cue_confidences=cue_confidences(self.classifier, verdict),
+            cue_confidences=cue_confidences(self.classifier, prediction),
             free_width=width,
             approximate=approximate,
             latitude=fix.latitude if fix else math.nan,
             longitude=fix.longitude if fix else math.nan,
         )
 
-    def _measure(self, verdict: Verdict) -> tuple[float, bool]:
+    def _measure(self, prediction: Classification) -> tuple[float, bool]:
         """The free width, and whether it is approximate. A road with no banks costs nothing."""
-        if verdict.label(Level) <= Level.LEVEL_1 or not isinstance(
+        if prediction.label(Level) <= Level.LEVEL_1 or not isinstance(
             self.classifier, FusedClassifier
         ):
             return math.nan, True
         assert self._frame
-        camera, _ = self._surveyor.survey(self._frame)
-        picture = self._frame.picture
-        if math.isnan(width := free_width(self.classifier.free_road(picture), picture, camera)):
+        camera, _ = self._pose.survey(self._frame)
+        image = self._frame.image
+        if math.isnan(width := free_width(self.classifier.free_road(image), image, camera)):
             return math.nan, True
         return self._width.add(self._frame.time, width), camera.approximate

@@ -12,7 +12,11 @@ from road_context_ros.core.results import Level
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import Example, read_manifest
-from road_context_ros.evaluation.classification import score_verdicts, show_verdicts, verdict_json
+from road_context_ros.evaluation.classification import (
+    prediction_json,
+    report_predictions,
+    score_predictions,
+)
 from road_context_ros.evaluation.request import Evaluation
 from road_context_ros.io.image_files import read_image
 from road_context_ros.narrowing.cue_classifier import (
@@ -23,16 +27,16 @@ from road_context_ros.narrowing.cue_classifier import (
 )
 from road_context_ros.narrowing.robustness import chosen_rows, robustness, stacked
 
-MOST_FAILED = 500
+MAX_FAILED = 500
 """The frames that the robustness experiment judges again, many times each."""
 
 
 def predictor(classifier: CueClassifier) -> Callable[[Path], Json]:
     def predict(path: Path) -> Json:
-        verdict = classifier.judge(read_image(path))
-        shares = zip(classifier.cues, cue_confidences(classifier, verdict), strict=True)
+        prediction = classifier.predict(read_image(path))
+        shares = zip(classifier.cues, cue_confidences(classifier, prediction), strict=True)
         cues = {cue: None if math.isnan(share) else share for cue, share in shares}
-        return verdict_json(verdict, Level) | {"cues": cues}
+        return prediction_json(prediction, Level) | {"cues": cues}
 
     return predict
 
@@ -48,16 +52,16 @@ def in_windows(examples: Sequence[Example]) -> Iterator[tuple[Example, Window, f
 
 def evaluate(classifier: CueClassifier, request: Evaluation) -> Json:
     examples = read_manifest(request.manifest, Level.texts())
-    verdicts, seen, truth = [], [], []
-    stride = len(examples) // MOST_FAILED + 1
+    predictions, seen, truth = [], [], []
+    stride = len(examples) // MAX_FAILED + 1
     for index, (example, window, time) in enumerate(in_windows(examples)):
-        verdict = classifier.judge_over(window, time, classifier.judge(example.picture()))
-        verdicts.append(replace(verdict, outputs={}))
-        if verdict.status is Status.OK and index % stride == 0:
+        prediction = classifier.predict_window(window, time, classifier.predict(example.image()))
+        predictions.append(replace(prediction, outputs={}))
+        if prediction.status is Status.OK and index % stride == 0:
             seen.append(classifier.features(window))
             truth.append(Level.texts().index(example.label))
-    show_verdicts(request, examples, verdicts)
-    scores = score_verdicts(Level.texts(), examples, verdicts)
+    report_predictions(request, examples, predictions)
+    scores = score_predictions(Level.texts(), examples, predictions)
 
     def answer(features: Features) -> Array:
         fused = (classifier.fuse(chosen_rows(features, row)) for row in range(len(truth)))

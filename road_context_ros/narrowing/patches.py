@@ -6,7 +6,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array
 
 ROWS, COLUMNS, SIDE = 2, 3, 64
@@ -15,9 +15,9 @@ WAVELENGTHS, DIRECTIONS = (4, 8, 16), 4
 BANDS = 4
 
 
-def road_patches(picture: Picture) -> Array:
-    """The picture's lower half, as 6 x SIDE x SIDE x BGR."""
-    lower = picture.resized((COLUMNS * SIDE, 2 * ROWS * SIDE))[ROWS * SIDE :]
+def road_patches(image: CameraImage) -> Array:
+    """The image's lower half, as 6 x SIDE x SIDE x BGR."""
+    lower = image.resized((COLUMNS * SIDE, 2 * ROWS * SIDE))[ROWS * SIDE :]
     return lower.reshape(ROWS, SIDE, COLUMNS, SIDE, 3).swapaxes(1, 2).reshape(-1, SIDE, SIDE, 3)
 
 

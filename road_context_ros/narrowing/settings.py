@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from road_context_ros.camera.extrinsics import Mounting
+from road_context_ros.camera.extrinsics import CameraParameters
 from road_context_ros.camera.monitor import CameraSettings
 from road_context_ros.core.parameters import parameter
 
 
 @dataclass(frozen=True, kw_only=True)
-class NarrowingSettings(CameraSettings, Mounting):
+class NarrowingSettings(CameraSettings, CameraParameters):
     smoothing: float = parameter(
         1.5, "Time constant that steadies the level and the width, in seconds.", limits=(0, 60)
     )

@@ -1,4 +1,4 @@
-"""Where traffic lights and other cars are in the picture, which shows where there is room."""
+"""Where traffic lights and other cars are in the image, which shows where there is room."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.types import Array, Size
 
 AHEAD = 0.1
-"""A car whose centre is this near the middle, in picture widths, is taken to precede us."""
+"""A car whose centre is this near the middle, in image widths, is taken to precede us."""
 
 
 def light_place(boxes: Array, size: Size) -> Array:
@@ -27,13 +27,13 @@ def car_places(boxes: Array, size: Size) -> Array:
 def courses(times: Array, places: Array) -> Array:
     """For each thing in frames x things x 2: how often it is seen, its mean, variance and speed."""
     described = []
-    for course in places.swapaxes(0, 1):
-        seen = course[~np.isnan(course[:, 0])]
-        speeds = np.abs(np.diff(course, axis=0)) / np.diff(times).clip(1e-3)[:, np.newaxis]
+    for dataset in places.swapaxes(0, 1):
+        seen = dataset[~np.isnan(dataset[:, 0])]
+        speeds = np.abs(np.diff(dataset, axis=0)) / np.diff(times).clip(1e-3)[:, np.newaxis]
         speeds = speeds[~np.isnan(speeds[:, 0])]
         centre = _mean(seen)
         described += [
-            len(seen) / len(course),
+            len(seen) / len(dataset),
             *centre,
             *_mean((seen - centre) ** 2),
             *_mean(speeds),

@@ -10,7 +10,7 @@ from road_context_ros.nodes.dds import profile_path
 from road_context_ros.nodes.inputs import Counts, Input
 
 SILENT_AFTER = 2.0
-MOST_DROPPED = 0.2
+MAX_DROPPED = 0.2
 OVERLOADED = 0.6
 """The share of time spent working beyond which dropped frames are the node's own doing."""
 
@@ -36,7 +36,7 @@ class Health:
         )
 
 
-class InputWatch:
+class InputMonitor:
     """Judges an input by what it has counted since the last report."""
 
     def __init__(self, source: Input) -> None:
@@ -60,7 +60,7 @@ class InputWatch:
             problems.append(self._silence())
         elif source.stream.lossless and dropped:
             problems.append(f"losing samples on {source.link.topic}: publish reliably, and deeper")
-        elif dropped > MOST_DROPPED * (received + dropped) and not source.stream.optional:
+        elif dropped > MAX_DROPPED * (received + dropped) and not source.stream.optional:
             problems.append(self._loss(busy / span))
         if total.malformed > before.malformed:
             problems.append(

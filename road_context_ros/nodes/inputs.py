@@ -15,7 +15,7 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE, Stream
 from road_context_ros.io.messages.samples import read_sample
-from road_context_ros.io.messages.serialization import Wire, prepare
+from road_context_ros.io.messages.serialization import SerializedMessage, prepare
 from road_context_ros.nodes.topics import QUEUE_POLICIES, message_class
 
 MATCH_PUBLISHERS = "system_default"
@@ -132,7 +132,7 @@ class Input:
             self.counts.dropped += max(sequence - self._sequence - 1, 0)
         self._sequence = sequence
         try:
-            self.take(read_sample(self.stream, Wire(self.link.type, data)))
+            self.take(read_sample(self.stream, SerializedMessage(self.link.type, data)))
         except InputError as error:
             self.counts.malformed += 1
             self.last_fault = str(error)

@@ -28,9 +28,9 @@ class ManagedNode(LifecycleNode, Generic[O]):
         self._told: dict[str, Sequence[str]] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         # On steady time, so that a node still speaks when /clock has stopped or never began.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(REPORT_PERIOD, self._report, clock=steady)
-        self.create_timer(seconds(TICK), lambda: self.tick() if self.active else None, clock=steady)
+        smooth = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(REPORT_PERIOD, self._report, clock=smooth)
+        self.create_timer(seconds(TICK), lambda: self.tick() if self.active else None, clock=smooth)
 
     def load(self) -> None:
         """Configure: load models and advertise."""

@@ -10,7 +10,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from road_context_ros.core.results import Lane, Level, NarrowingLevel, Road, RoadType, Vehicles
 from road_context_ros.core.samples import Signal
-from road_context_ros.io.radar_targets import Targets
+from road_context_ros.io.radar_targets import RadarTargets
 from road_context_ros.viz.birds_eye import FOOTPRINTS, standing
 from road_context_ros.viz.captions import (
     BLUE,
@@ -25,14 +25,14 @@ from road_context_ros.viz.captions import (
 )
 from road_context_ros.viz.dashboard import Dashboard
 from road_context_ros.viz.hazards import leader
-from road_context_ros.viz.road_view import LEAST_SPEED, colour_of, edges_of, lane_colour
+from road_context_ros.viz.road_view import MIN_SPEED, colour_of, edges_of, lane_colour
 from road_context_ros.viz.trail import Trail
 
 ASPHALT, WHITE = (124, 130, 144), (240, 244, 250)
 LENGTH, MIDDLE = 36.0, 11.0
 LANE = 3.5
-MOST_TARGETS = 1000
-MOST_LABELS = 6
+MAX_TARGETS = 1000
+MAX_LABELS = 6
 LIFETIME = Duration(sec=2)
 """So that nothing stays once the visualizer has gone."""
 LANES = {Road.HIGHWAY: 3, Road.MAJOR: 2, Road.CITY: 2}
@@ -47,7 +47,7 @@ TEXT_AT = {
 }
 
 
-def scene(dashboard: Dashboard, targets: Targets | None, frame: str) -> MarkerArray:
+def scene(dashboard: Dashboard, targets: RadarTargets | None, frame: str) -> MarkerArray:
     captions = dashboard.captions(TEXT_AT)
     parts = {"road": list(_road(dashboard, captions)), "gate": list(_gate(dashboard, captions))}
     parts |= {task: [_text(caption, TEXT_AT[task])] for task, caption in captions.items()}
@@ -105,9 +105,9 @@ def _vehicles(traffic: Vehicles, lane: Lane | None) -> tuple[list[Any], list[Any
         boxes.append(_box((x + length / 2, y, height / 2), (length, width, height), colour))
         boxes[-1].color.a = 0.9 if vehicle is ahead else 0.45
         words = f"{name_of(vehicle)}\n{metres(x, traffic)}"
-        if vehicle is ahead and abs(speed := vehicle.closing_speed) > LEAST_SPEED:
+        if vehicle is ahead and abs(speed := vehicle.closing_speed) > MIN_SPEED:
             words += f"\n{'closing' if speed > 0 else 'leaving'} {abs(speed):.0f} m/s"
-        if vehicle is ahead or len(labels) < MOST_LABELS:
+        if vehicle is ahead or len(labels) < MAX_LABELS:
             size = 0.5 + max(x, 0) / 70  # To stay legible from behind the vehicle.
             above = (x + length / 2, y, height + (2.2 if vehicle is ahead else 1.4) * size)
             labels.append(_words(words, above, colour, size))
@@ -141,10 +141,10 @@ def _gate(dashboard: Dashboard, captions: dict[str, Caption]) -> Iterator[Any]:
         yield _box(centre, size, BLUE if occupied else GREY)
 
 
-def _radar(targets: Targets) -> Any:
+def _radar(targets: RadarTargets) -> Any:
     marker = _box((0, 0, 0.5), (0.5, 0.5, 0.5), ORANGE)
     marker.type = Marker.SPHERE_LIST
-    places = zip(targets.x[:MOST_TARGETS].tolist(), targets.y.tolist(), strict=False)
+    places = zip(targets.x[:MAX_TARGETS].tolist(), targets.y.tolist(), strict=False)
     marker.points = [Point(x=x, y=y) for x, y in places]
     return marker
 

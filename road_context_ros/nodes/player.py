@@ -79,13 +79,13 @@ class Player(Node):
         start, last = None, 0
         for record in self._recording.records():
             try:
-                wire = record.wire(compressed=self._options.transport == "compressed")
+                serialized = record.serialized(compressed=self._options.transport == "compressed")
             except InputError as error:
                 self.get_logger().warning(f"skipped: {error}")
                 continue
             start, last = start or (record.arrival, time.monotonic()), record.arrival
             self._run_clock(start, last)
-            self._outputs[record.stream].publish(bytes(wire.data))
+            self._outputs[record.stream].publish(bytes(serialized.data))
         if start is None:
             raise InputError(f"{self._recording.name}: holds nothing that can be played")
         if any(stream.lossless for stream in self._outputs):

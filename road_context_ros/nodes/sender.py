@@ -6,7 +6,7 @@ from typing import Any
 
 from rclpy.node import Node
 
-from road_context_ros.io.messages.serialization import Wire
+from road_context_ros.io.messages.serialization import SerializedMessage
 from road_context_ros.nodes.context import ros_running
 from road_context_ros.nodes.topics import advertise
 
@@ -18,10 +18,10 @@ class Sender(Node):
         super().__init__("sender", namespace=namespace)
         self._outputs: dict[str, Any] = {}
 
-    def send(self, topic: str, wire: Wire) -> None:
+    def send(self, topic: str, serialized: SerializedMessage) -> None:
         if topic not in self._outputs:
-            self._outputs[topic] = advertise(self, wire.type, topic, DEPTH)
-        self._outputs[topic].publish(wire.data)
+            self._outputs[topic] = advertise(self, serialized.type, topic, DEPTH)
+        self._outputs[topic].publish(serialized.data)
 
     def keep_only(self, topics: Collection[str]) -> None:
         """A node reads a camera's raw topic for as long as that has a publisher."""

@@ -13,8 +13,8 @@ from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import IMAGE, Stream
 from road_context_ros.io.messages.images import image_message
 from road_context_ros.io.messages.results import type_name, write_result
-from road_context_ros.io.messages.serialization import Wire, header_message
-from road_context_ros.nodes.diagnostics import Health, InputWatch
+from road_context_ros.io.messages.serialization import SerializedMessage, header_message
+from road_context_ros.nodes.diagnostics import Health, InputMonitor
 from road_context_ros.nodes.inputs import Input
 from road_context_ros.nodes.managed_node import ManagedNode
 from road_context_ros.nodes.options import FrontCameraOptions, NodeOptions
@@ -47,7 +47,7 @@ class TaskNode(ManagedNode[NodeOptions]):
         self._values = declare(self, declarations(self._tasks))
         self._pipeline = Pipeline((), Configuration())
         self._outputs: dict[str, Any] = {}
-        self._watches: list[InputWatch] = []
+        self._monitors: list[InputMonitor] = []
         self._latency: dict[str, float] = {}
         self._lasting: dict[Stream, Sample] = {}
         self.add_on_set_parameters_callback(self._change_parameters)
@@ -68,18 +68,18 @@ class TaskNode(ManagedNode[NodeOptions]):
 
     def connect(self) -> None:
         for stream in streams_of(self._tasks):
-            self._watches.append(
-                InputWatch(Input(self, stream, self.options.transport, self._take))
+            self._monitors.append(
+                InputMonitor(Input(self, stream, self.options.transport, self._take))
             )
 
     def disconnect(self) -> None:
-        while self._watches:
-            self._watches.pop().input.close()
+        while self._monitors:
+            self._monitors.pop().input.close()
         for runner in self._pipeline.runners.values():
             self._publish(runner.restart())
 
     def tick(self) -> None:
-        for source in (watch.input for watch in self._watches):
+        for source in (monitor.input for monitor in self._monitors):
             if (
                 not source.stream.optional
                 and time.monotonic() - (source.last_heard or 0) > QUIET_AFTER
@@ -88,13 +88,13 @@ class TaskNode(ManagedNode[NodeOptions]):
         self._publish(self._pipeline.tick(self._now()))
 
     def health(self) -> list[Health]:
-        for watch in self._watches:
-            watch.input.refresh()
+        for monitor in self._monitors:
+            monitor.input.refresh()
         # A task's inputs are alternatives. With none in use, the usual one is what is missing.
-        used = [watch for watch in self._watches if watch.in_use]
-        if all(watch.input.stream.optional or watch.input.stream.standby for watch in used):
-            used.insert(0, self._watches[0])
-        return [watch.report() for watch in used] + [
+        used = [monitor for monitor in self._monitors if monitor.in_use]
+        if all(monitor.input.stream.optional or monitor.input.stream.standby for monitor in used):
+            used.insert(0, self._monitors[0])
+        return [monitor.report() for monitor in used] + [
             Health(
                 name,
                 runner.estimator.notices(),
@@ -127,7 +127,9 @@ class TaskNode(ManagedNode[NodeOptions]):
         output = self._outputs[ACTIVATION_TOPIC]
         if state.activation is not None and output.get_subscription_count():
             header = header_message(state.stamp, state.frame_id)
-            output.publish(bytes(Wire.of(image_message(header, state.activation)).data))
+            output.publish(
+                bytes(SerializedMessage.of(image_message(header, state.activation)).data)
+            )
 
     def _configuration(self, values: dict[str, Any]) -> Configuration:
         if values.get("passage.lane_id") == "":

@@ -4,15 +4,15 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from road_context_ros.camera.extrinsics import Mounting
-from road_context_ros.core.image import Picture
+from road_context_ros.camera.extrinsics import CameraParameters
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Lane, Result, Vehicles
 from road_context_ros.core.samples import Frame, Sample, Scan
-from road_context_ros.core.streams import CABIN, FRONT, GATE, IMAGE, PICTURES, RADAR, Stream
+from road_context_ros.core.streams import CABIN, FRONT, GATE, IMAGE, IMAGE_TYPES, RADAR, Stream
 from road_context_ros.io.messages.images import image_message
-from road_context_ros.io.messages.serialization import Wire, header_message
-from road_context_ros.io.radar_targets import RadarOptions, Targets, read_targets
-from road_context_ros.nodes.diagnostics import Health, InputWatch
+from road_context_ros.io.messages.serialization import SerializedMessage, header_message
+from road_context_ros.io.radar_targets import RadarOptions, RadarTargets, read_targets
+from road_context_ros.nodes.diagnostics import Health, InputMonitor
 from road_context_ros.nodes.inputs import Input
 from road_context_ros.nodes.managed_node import ManagedNode
 from road_context_ros.nodes.markers import scene
@@ -21,9 +21,9 @@ from road_context_ros.nodes.ros_parameters import declare, declare_part
 from road_context_ros.nodes.topics import ACTIVATION_TOPIC, advertise, follow_results
 from road_context_ros.registry import TASKS, find_task
 from road_context_ros.viz.dashboard import Dashboard, fitted
-from road_context_ros.viz.synchronizer import Pairing
+from road_context_ros.viz.synchronizer import Synchronizer
 
-ACTIVATION = Stream("activation", ACTIVATION_TOPIC, PICTURES)
+ACTIVATION = Stream("activation", ACTIVATION_TOPIC, IMAGE_TYPES)
 TARGETS_LAST = 1.0
 
 
@@ -31,15 +31,15 @@ class Visualizer(ManagedNode[VisualizerOptions]):
     def __init__(self) -> None:
         super().__init__("visualizer", VisualizerOptions)
         self._radar_options = declare_part(self, "road_type", RadarOptions)
-        wanted = {"base_frame": Mounting.declarations()["base_frame"]}
+        wanted = {"base_frame": CameraParameters.declarations()["base_frame"]}
         self._base_frame = declare(self, wanted, read_only=True)["base_frame"]
         self._dashboard = Dashboard()
-        self._pairing = Pairing()
-        self._targets: Targets | None = None
+        self._pairing = Synchronizer()
+        self._targets: RadarTargets | None = None
         self._outputs: dict[Stream, Any] = {}
         """Each publisher, by the input that it needs."""
         self._results: list[Any] = []
-        self._watches: dict[Stream, InputWatch] = {}
+        self._monitors: dict[Stream, InputMonitor] = {}
 
     def load(self) -> None:
         self._outputs = {
@@ -69,24 +69,24 @@ class Visualizer(ManagedNode[VisualizerOptions]):
         self._listen_to(needed)
         self._draw_front()
         if GATE in needed:
-            if time.monotonic() - (self._watches[RADAR].input.last_heard or 0) > TARGETS_LAST:
+            if time.monotonic() - (self._monitors[RADAR].input.last_heard or 0) > TARGETS_LAST:
                 self._targets = None
             self._dashboard.replace_measured(self._pairing.newest(self._now()).values())
             markers = scene(self._dashboard, self._targets, self._base_frame)
             self._outputs[GATE].publish(markers)
 
     def health(self) -> list[Health]:
-        for watch in self._watches.values():
-            watch.input.refresh()
-        cameras = [self._watches[stream] for stream in (FRONT, CABIN) if stream in self._watches]
-        return [Health("state"), *(watch.report() for watch in cameras if watch.in_use)]
+        for monitor in self._monitors.values():
+            monitor.input.refresh()
+        cameras = [self._monitors[stream] for stream in (FRONT, CABIN) if stream in self._monitors]
+        return [Health("state"), *(monitor.report() for monitor in cameras if monitor.in_use)]
 
     def _listen_to(self, streams: set[Stream]) -> None:
-        for stream in self._watches.keys() - streams:
-            self._watches.pop(stream).input.close()
-        for stream in streams - self._watches.keys():
+        for stream in self._monitors.keys() - streams:
+            self._monitors.pop(stream).input.close()
+        for stream in streams - self._monitors.keys():
             transport = "raw" if stream is ACTIVATION else self.options.transport
-            self._watches[stream] = InputWatch(Input(self, stream, transport, self._take))
+            self._monitors[stream] = InputMonitor(Input(self, stream, transport, self._take))
 
     def _now(self) -> int:
         return int(self.get_clock().now().nanoseconds)
@@ -100,15 +100,15 @@ class Visualizer(ManagedNode[VisualizerOptions]):
 
     def _take(self, sample: Sample) -> None:
         if isinstance(sample, Frame) and sample.stream is FRONT:
-            small = Picture.of(fitted(sample.picture))  # A second of 4K frames is a gigabyte.
-            self._pairing.add_frame(replace(sample, picture=small), self._now())
+            small = CameraImage.of(fitted(sample.image))  # A second of 4K frames is a gigabyte.
+            self._pairing.add_frame(replace(sample, image=small), self._now())
             self._draw_front()
             return
         self._dashboard.take(sample)
         if isinstance(sample, Scan):
             self._targets = read_targets(sample.columns, self._radar_options)
         elif isinstance(sample, Frame) and sample.stream is ACTIVATION:
-            self._dashboard.activation = sample.picture.bgr[..., 0].copy()
+            self._dashboard.activation = sample.image.bgr[..., 0].copy()
         elif isinstance(sample, Frame):
             self._publish_overlay(sample)
 
@@ -122,4 +122,4 @@ class Visualizer(ManagedNode[VisualizerOptions]):
     def _publish_overlay(self, frame: Frame) -> None:
         header = header_message(frame.time, frame.frame_id)
         overlay = image_message(header, self._dashboard.overlay(frame.stream))
-        self._outputs[frame.stream].publish(bytes(Wire.of(overlay).data))
+        self._outputs[frame.stream].publish(bytes(SerializedMessage.of(overlay).data))

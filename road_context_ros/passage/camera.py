@@ -1,4 +1,4 @@
-"""The shield and correlation signals, from a region of a fixed camera's picture."""
+"""The shield and correlation signals, from a region of a fixed camera's image."""
 
 from collections import deque
 from math import exp
@@ -6,7 +6,7 @@ from math import exp
 import cv2
 import numpy as np
 
-from road_context_ros.core.image import Picture, resize
+from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.signal_frames import LONGEST_STAND
 from road_context_ros.core.stamps import SECOND, Stamp, seconds
 from road_context_ros.core.types import Array
@@ -15,7 +15,7 @@ PATCH = (24, 24)
 CONTRAST = 0.22
 """The change of log brightness at which a pixel no longer shows the empty lane."""
 HIDDEN_SHARE = 0.25
-LEAST_CORRELATION = 0.8
+MIN_CORRELATION = 0.8
 FLAT_VARIANCE = 0.004
 """Keeps the correlation of two plain patches near 1, whatever their noise."""
 COMPARE_AFTER = SECOND // 14
@@ -32,15 +32,15 @@ class CameraSensors:
         self._scene: Array | None = None
         self._seen_empty = self._still_since = 0
 
-    def read(self, stamp: Stamp, picture: Picture) -> tuple[bool, bool]:
-        patch = self._patch(picture.bgr)
+    def read(self, stamp: Stamp, image: CameraImage) -> tuple[bool, bool]:
+        patch = self._patch(image.bgr)
         if self._empty is None:
             self._empty, self._still_since = patch, stamp
             self._recent.append((stamp, patch))
         elapsed = stamp - self._recent[-1][0]
         while len(self._recent) > 1 and stamp - self._recent[1][0] >= COMPARE_AFTER:
             self._recent.popleft()
-        changing = _correlation(patch, self._recent[0][1]) < LEAST_CORRELATION
+        changing = _correlation(patch, self._recent[0][1]) < MIN_CORRELATION
         self._recent.append((stamp, patch))
 
         hidden = bool((np.abs(patch - self._empty).max(axis=2) > CONTRAST).mean() > HIDDEN_SHARE)
@@ -49,7 +49,7 @@ class CameraSensors:
         if not (hidden or changing):
             self._seen_empty += elapsed
             self._empty = patch + (self._empty - patch) * exp(-seconds(elapsed) / LIGHT_SECONDS)
-        # A first picture that did not last had a vehicle in it.
+        # A first image that did not last had a vehicle in it.
         elif stamp - self._still_since > (LONGEST_STAND if self._seen_empty > SECOND else SECOND):
             self._empty = patch
         return hidden, changing

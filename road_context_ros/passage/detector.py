@@ -33,7 +33,7 @@ class Detection:
         return round(self.evidence / self.occupied_steps, 3)
 
 
-class Detector:
+class PassageDetector:
     def __init__(self, model: PassageModel, first_frame: int) -> None:
         self._model = model
         self._memory = model.blank_memory()

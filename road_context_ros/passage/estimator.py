@@ -25,7 +25,7 @@ from road_context_ros.passage.detector import Detection
 from road_context_ros.passage.inductance import InductanceSwitch
 from road_context_ros.passage.model import PassageModel
 from road_context_ros.passage.settings import PassageSettings
-from road_context_ros.passage.timeline import Timeline
+from road_context_ros.passage.timeline import FrameGrid
 
 GRACE_FRAMES = 2
 """How long a frame waits for other topics, and for a sample that is on its way."""
@@ -43,8 +43,8 @@ class PassageEstimator(Estimator):
 
     def reset(self) -> None:
         """The count goes on, so that no sequence number of this run is used twice."""
-        self._timelines: dict[str, Timeline] = {}
-        self._previews: dict[str, Timeline] = {}
+        self._timelines: dict[str, FrameGrid] = {}
+        self._previews: dict[str, FrameGrid] = {}
         self._published_until: dict[str, int] = {}
         self._origin: Stamp = 0
         self._frame_id = ""
@@ -61,7 +61,7 @@ class PassageEstimator(Estimator):
         frame = frame_at(sample.time - self._origin)
         lane = sample.lane if isinstance(sample, GateSignals) else ""
         if (timeline := self._timelines.get(lane)) is None:
-            timeline = self._timelines[lane] = Timeline(self._model, self._settings, frame)
+            timeline = self._timelines[lane] = FrameGrid(self._model, self._settings, frame)
         if frame < timeline.frame - FRAME_RATE:
             self._lagging.add(sample.stream.topic)
         else:
@@ -100,7 +100,7 @@ class PassageEstimator(Estimator):
             self._in_gate_signals.update(compress(range(len(states)), states))
             return {sensor: int(states[sensor]) for sensor in self._in_gate_signals}
         if isinstance(sample, Frame):
-            hidden, changing = self._camera.read(sample.time, sample.picture)
+            hidden, changing = self._camera.read(sample.time, sample.image)
             occupied = {SHIELD: hidden, CORRELATION: changing}
         elif isinstance(sample, Reading) and sample.stream == streams.GATE_INDUCTANCE:
             occupied = {LOOP: self._switch.read(sample.time, sample.value)}

@@ -20,8 +20,8 @@ SHORTEST = {OCCUPIED: 6, CLEAR: 20}
 class _Trial:
     """One sensor, over a vehicle or a gap on which the others agree."""
 
-    verdict: int = ABSENT
-    witnesses: int = 0
+    prediction: int = ABSENT
+    voters: int = 0
     frames: int = 0
     agreed: int = 0
     outbursts: int = 0
@@ -29,7 +29,7 @@ class _Trial:
 
     @property
     def failed(self) -> bool:
-        chatters = self.verdict == CLEAR and self.outbursts > 2 + self.frames / FRAME_RATE
+        chatters = self.prediction == CLEAR and self.outbursts > 2 + self.frames / FRAME_RATE
         return chatters or not self.agreed
 
 
@@ -59,17 +59,17 @@ class SensorHealth:
         """Take `frames` frames of `states`, and give those states with faulty sensors absent."""
         trusted = self._trusted(states)
         testimony = _testimony(states, trusted)
-        for sensor, verdict, witnesses in testimony:
+        for sensor, prediction, voters in testimony:
             record = self._records[sensor]
-            if verdict != record.trial.verdict:
-                self._judge(sensor, record)
-                record.trial = _Trial(verdict, witnesses)
+            if prediction != record.trial.prediction:
+                self._check(sensor, record)
+                record.trial = _Trial(prediction, voters)
                 if self._trusted(states) != trusted:
                     return self.observe(states, frames)
-        for sensor, verdict, _ in testimony:
+        for sensor, prediction, _ in testimony:
             state, trial = states[sensor], self._records[sensor].trial
             trial.frames += frames
-            if state == verdict:
+            if state == prediction:
                 trial.agreed += frames
             elif state != trial.previous:
                 trial.outbursts += 1
@@ -85,15 +85,15 @@ class SensorHealth:
         trusted = tuple(ABSENT if at in self._faults else state for at, state in enumerate(states))
         return trusted if any(trusted[:COUPLER]) else states
 
-    def _judge(self, sensor: int, record: _Record) -> None:
+    def _check(self, sensor: int, record: _Record) -> None:
         trial, strikes = record.trial, record.strikes
-        if not trial.verdict or (sensor == COUPLER and trial.verdict == OCCUPIED):
+        if not trial.prediction or (sensor == COUPLER and trial.prediction == OCCUPIED):
             return
-        weight = min(trial.witnesses, 2) / 2  # A lone witness may be the one at fault.
-        if trial.frames * weight < SHORTEST[trial.verdict]:
+        weight = min(trial.voters, 2) / 2  # A lone witness may be the one at fault.
+        if trial.frames * weight < SHORTEST[trial.prediction]:
             return
         change = weight if trial.failed else -FORGIVEN
-        strikes[trial.verdict] = min(max(strikes[trial.verdict] + change, 0), STRIKES)
+        strikes[trial.prediction] = min(max(strikes[trial.prediction] + change, 0), STRIKES)
         if strikes[OCCUPIED] == STRIKES:
             self._faults[sensor] = "it misses the vehicles that the other sensors see"
         elif strikes[CLEAR] == STRIKES:

@@ -16,7 +16,7 @@ NOISE_SAMPLES = 100
 
 class InductanceSwitch:
     def __init__(self, settings: PassageSettings) -> None:
-        self._least_change = settings.inductance_threshold
+        self._min_change = settings.inductance_threshold
         self._sign = 1 if settings.inductance_falls else -1
         self._stamp: Stamp | None = None
         self._occupied_since: Stamp | None = None
@@ -31,7 +31,7 @@ class InductanceSwitch:
             self._stamp, self._baseline, self._previous = stamp, value, value
         elapsed, scale = seconds(stamp - self._stamp), abs(self._baseline)
         share = 1 - math.exp(-elapsed / DRIFT_SECONDS)
-        threshold = max(self._least_change * scale, NOISE_MARGIN * self._noise)
+        threshold = max(self._min_change * scale, NOISE_MARGIN * self._noise)
         drop = self._baseline - value
 
         if self._occupied_since is not None:

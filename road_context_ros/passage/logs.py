@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import GATE_SENSORS, GateSignals, Signal
-from road_context_ros.core.signal_frames import SETTLED_FRAMES, Lane, frame_at, time_of
+from road_context_ros.core.signal_frames import SETTLED_FRAMES, SignalFrames, frame_at, time_of
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import GATE
 from road_context_ros.datasets.manifests import read_manifest
@@ -30,7 +30,7 @@ class LabelledLog:
     rows: list[LogRow]
 
     @classmethod
-    def of(cls, lane: Lane, name: str, start: Stamp = 0) -> "LabelledLog":
+    def of(cls, lane: SignalFrames, name: str, start: Stamp = 0) -> "LabelledLog":
         """A row for each change, and one for the last frame."""
         kept = lane.changes() | np.diff(lane.reference, prepend=False)
         kept[-1] = True
@@ -68,12 +68,12 @@ class LabelledLog:
         rows = [LogRow(replace(signals, **absent), truth) for signals, truth in self.rows]
         return replace(self, rows=rows)
 
-    def lane(self) -> Lane:
+    def lane(self) -> SignalFrames:
         """The frames that a network would see, so with long pauses cut short."""
         frames = [frame_at(row.signals.time - self.rows[0].signals.time) for row in self.rows]
         lengths = np.diff(frames, append=frames[-1] + TAIL_FRAMES).clip(max=SETTLED_FRAMES)
         reference = np.array([row.reference for row in self.rows], dtype=bool)
-        rows = Lane(np.array(self.states, np.uint8), reference)
+        rows = SignalFrames(np.array(self.states, np.uint8), reference)
         return rows[np.arange(len(rows)).repeat(lengths)].without_pauses()
 
     def save(self, path: Path) -> None:

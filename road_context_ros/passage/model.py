@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from road_context_ros.core.errors import blaming
+from road_context_ros.core.errors import error_context
 from road_context_ros.core.signal_frames import States
 from road_context_ros.core.types import Array
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Network, Runtime
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.intervals import Intervals, close_gaps, drop_blips, find_intervals
@@ -17,7 +17,7 @@ NETWORK = "detector"
 
 
 @dataclass(frozen=True)
-class Decision:
+class PostProcessing:
     threshold: float = 0.5
     closing: int = 0
     """Passages at most this many frames apart are one."""
@@ -36,19 +36,19 @@ class PassageModel:
     delay: int
     """The network answers about the frame this many before its newest."""
     memory_shape: tuple[int, ...]
-    decision: Decision
+    decision: PostProcessing
 
     @classmethod
     def load(cls, folder: str | Path, runtime: Runtime) -> "PassageModel":
-        model = Model.load("passage", folder)
+        model = ModelFolder.load("passage", folder)
         network, given = runtime.open(model, NETWORK), model.card.preprocessing
-        with blaming(f"{model.folder}: model.json is incomplete", KeyError, TypeError):
+        with error_context(f"{model.folder}: model.json is incomplete", KeyError, TypeError):
             return cls(
                 network,
                 Features(**given["features"]),
                 given["delay"],
                 tuple(given["memory_shape"]),
-                Decision(**model.card.calibration),
+                PostProcessing(**model.card.calibration),
             )
 
     def blank_memory(self) -> Array:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.atomic import staged
-from road_context_ros.core.errors import blaming
+from road_context_ros.core.errors import error_context
 from road_context_ros.core.samples import GATE_SENSORS
 from road_context_ros.core.signal_frames import OCCUPIED
 from road_context_ros.core.stamps import SECOND, seconds
@@ -23,7 +23,7 @@ COLOURS = {"true": (90, 160, 60), "detected": (50, 110, 230)}
 
 
 def plot_errors(logs: Sequence[LabelledLog], detected: Sequence[Intervals], folder: Path) -> None:
-    with staged(folder, overwrite=False) as draft, blaming(folder):
+    with staged(folder, overwrite=False) as draft, error_context(folder):
         draft.mkdir()
         number = 0
         for log, found in zip(logs, detected, strict=True):

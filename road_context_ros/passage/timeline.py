@@ -7,17 +7,17 @@ from math import ceil
 
 from road_context_ros.core.samples import GATE_SENSORS
 from road_context_ros.core.signal_frames import ABSENT, COUPLER, FRAME_RATE
-from road_context_ros.passage.detector import Detection, Detector
+from road_context_ros.passage.detector import Detection, PassageDetector
 from road_context_ros.passage.health import SensorHealth
 from road_context_ros.passage.model import PassageModel
 from road_context_ros.passage.settings import PassageSettings
 
 
-class Timeline:
+class FrameGrid:
     def __init__(self, model: PassageModel, settings: PassageSettings, first_frame: int) -> None:
         self._model, self._settings = model, settings
         self._patience = ceil(settings.heartbeat * FRAME_RATE)
-        self._detector = Detector(model, first_frame)
+        self._detector = PassageDetector(model, first_frame)
         self._health = SensorHealth()
         self.frame = self._last_report = first_frame
         """The first frame that is not yet fixed."""
@@ -52,7 +52,7 @@ class Timeline:
         stop = self._last_report + 1
         return self.fix_until(stop, batch=2**62) + self._detector.finish(stop)
 
-    def fork(self) -> "Timeline":
+    def fork(self) -> "FrameGrid":
         return deepcopy(self, {id(shared): shared for shared in (self._model, self._settings)})
 
     def notices(self) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from itertools import count
 
-MOST_BINS = 800
+MAX_BINS = 800
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Chart:
     """Each bin keeps its extremes, so that a swerve of one second shows in a drive of hours."""
 
     unit: str
-    least_top: float
+    min_top: float
     signed: bool
     rough: bool = False
     """Some of it rests on a guessed camera geometry."""
@@ -35,7 +35,7 @@ class Chart:
             return
         self.rough |= rough
         self._take(Bin(time, value, value, joined))
-        while len(self.bins) > MOST_BINS:
+        while len(self.bins) > MAX_BINS:
             self._width *= 2
             narrow, self.bins = self.bins, []
             for each in narrow:
@@ -45,7 +45,7 @@ class Chart:
     def top(self) -> float:
         """A round number that no value passes."""
         reach = max((max(each.high, -each.low) for each in self.bins), default=0)
-        rounded = (self.least_top * step * 10**power for power in count() for step in (1, 2, 4, 6))
+        rounded = (self.min_top * step * 10**power for power in count() for step in (1, 2, 4, 6))
         return float(next(top for top in rounded if top >= reach))
 
     def outline(self, duration: float) -> str:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Classified, Lane, Passage, Result, Vehicles
 from road_context_ros.core.samples import Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
@@ -21,10 +21,10 @@ from road_context_ros.report.page import THUMBNAIL_SIDE, write_page
 from road_context_ros.report.timeline import State, Timeline, headline, state_of
 from road_context_ros.viz.captions import TITLES, Caption, caption
 from road_context_ros.viz.dashboard import Dashboard
-from road_context_ros.viz.events import News
+from road_context_ros.viz.events import EventDetector
 
-MOST_EVENTS = 500
-MOST_TICKS = 10
+MAX_EVENTS = 500
+MAX_TICKS = 10
 TICK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
 
 
@@ -47,7 +47,7 @@ class Drive:
         self.event_count = 0
         self.hides_cabin = False
         self._show_cabin = show_cabin
-        self._news = News()
+        self._news = EventDetector()
         self._dashboard = Dashboard()
         self._incidents: list[State] = []
         """Those that began in this step."""
@@ -77,7 +77,7 @@ class Drive:
             elif isinstance(result, Lane | Vehicles):
                 self._take_measured(result)
         if isinstance(sample, Frame):
-            self._take_picture(sample)
+            self._take_image(sample)
 
     def _take_state(self, result: Classified) -> None:
         self.timeline.add_state(self.duration, result)
@@ -100,21 +100,21 @@ class Drive:
             self._incidents.append(state_of(said))
             track.mark(self.duration, state_of(said))
 
-    def _take_picture(self, frame: Frame) -> None:
-        # A front picture that is no road may be the cabin camera on the wrong input.
-        strange = any(frame.stream in find_task(task).streams for task in self._unfamiliar)
-        if (frame.stream is CABIN or strange) and not self._show_cabin:
+    def _take_image(self, frame: Frame) -> None:
+        # A front image that is no road may be the cabin camera on the wrong input.
+        is_ood = any(frame.stream in find_task(task).streams for task in self._unfamiliar)
+        if (frame.stream is CABIN or is_ood) and not self._show_cabin:
             self.hides_cabin = True
             return
         states = [s for task, s in self._states.items() if frame.stream in find_task(task).streams]
-        picture = frame.picture
+        image = frame.image
         if frame.stream is FRONT:  # It is drawn only if it is kept.
-            picture = Picture(lambda: self._dashboard.road(THUMBNAIL_SIDE))
-        self.key_frames[frame.stream].offer(self.duration, picture, [*states, *self._incidents])
+            image = CameraImage(lambda: self._dashboard.road(THUMBNAIL_SIDE))
+        self.key_frames[frame.stream].offer(self.duration, image, [*states, *self._incidents])
 
     def _note(self, moment: float, said: Caption) -> None:
         self.event_count += 1
-        if len(self.events) < MOST_EVENTS:
+        if len(self.events) < MAX_EVENTS:
             self.events.append(Event(moment, said))
 
 
@@ -125,7 +125,7 @@ def _passage_caption(passage: Passage) -> Caption:
 
 
 def _ticks(duration: float) -> range:
-    least = duration / MOST_TICKS
+    least = duration / MAX_TICKS
     step = next((step for step in TICK_STEPS if step >= least), 3600 * math.ceil(least / 3600))
     return range(0, math.floor(0.97 * duration) + 1, step)
 

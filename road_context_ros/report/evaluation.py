@@ -9,16 +9,16 @@ import numpy as np
 
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Json
-from road_context_ros.evaluation.detection import Marked, Outcome, Ranking
+from road_context_ros.evaluation.detection import MatchOutcome, PRCurve, ScoredFrame
 from road_context_ros.evaluation.metrics import calibration_bins
-from road_context_ros.evaluation.request import Judged
-from road_context_ros.inference.model_folder import SHIPPED, Model
+from road_context_ros.evaluation.request import ScoredExample
+from road_context_ros.inference.model_folder import SHIPPED, ModelFolder
 from road_context_ros.report.marked_frames import COLOURS, draw_marks, faults, worst_frames
 from road_context_ros.report.page import inline, thumbnail, write_page
 from road_context_ros.viz.captions import TITLES
 
-MOST_MISTAKES = 24
-MOST_FRAMES, FRAME_SIDE = 12, 720
+MAX_MISTAKES = 24
+MAX_FRAMES, FRAME_SIDE = 12, 720
 CURVE_POINTS = 400
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
@@ -34,37 +34,40 @@ class Mistake(NamedTuple):
 def write_evaluation(
     path: Path,
     manifest: Path,
-    model: Model,
+    model: ModelFolder,
     scores: Json,
-    judged: Sequence[Judged],
-    marked: Sequence[Marked],
+    scored: Sequence[ScoredExample],
+    scored_frames: Sequence[ScoredFrame],
     *,
-    pictures: bool,
+    images: bool,
 ) -> None:
     labels = model.card.labels
     folder = f"{manifest if manifest.is_dir() else manifest.parent}/"
 
-    def is_right(each: Judged) -> bool:
-        verdict = each.verdict
-        return verdict.status is Status.OK and labels[verdict.probabilities.argmax()] == each.label
+    def is_right(each: ScoredExample) -> bool:
+        prediction = each.prediction
+        return (
+            prediction.status is Status.OK
+            and labels[prediction.probabilities.argmax()] == each.label
+        )
 
-    def mistake(each: Judged) -> Mistake:
-        verdict = each.verdict
-        known = verdict.status is Status.OK
+    def mistake(each: ScoredExample) -> Mistake:
+        prediction = each.prediction
+        known = prediction.status is Status.OK
         return Mistake(
             each.name.removeprefix(folder),
             each.label,
-            labels[verdict.probabilities.argmax()] if known else "unknown",
-            f"{verdict.confidence:.0%} sure" if known else verdict.status.reason,
-            thumbnail(each.picture()) if pictures and each.picture else "",
+            labels[prediction.probabilities.argmax()] if known else "unknown",
+            f"{prediction.confidence:.0%} sure" if known else prediction.status.reason,
+            thumbnail(each.image()) if images and each.image else "",
         )
 
-    wrong = [each for each in judged if not is_right(each)]
+    wrong = [each for each in scored if not is_right(each)]
     # A confident wrong answer does more harm than a doubtful one, and either more than none.
-    worst = heapq.nlargest(MOST_MISTAKES, wrong, lambda e: np.nan_to_num(e.verdict.confidence))
-    answered = [each for each in judged if each.verdict.status is Status.OK]
+    worst = heapq.nlargest(MAX_MISTAKES, wrong, lambda e: np.nan_to_num(e.prediction.confidence))
+    answered = [each for each in scored if each.prediction.status is Status.OK]
     bins = calibration_bins(
-        np.array([each.verdict.confidence for each in answered]),
+        np.array([each.prediction.confidence for each in answered]),
         np.array([is_right(each) for each in answered]),
     )
     write_page(
@@ -81,14 +84,14 @@ def write_evaluation(
         / max(len(answered), 1),
         wrong=len(wrong),
         mistakes=list(map(mistake, worst)),
-        hides_cabin=not pictures,
-        marks=_marks(marked, folder) if marked else None,
+        hides_cabin=not images,
+        marks=_marks(scored_frames, folder) if scored_frames else None,
     )
 
 
-def _marks(frames: Sequence[Marked], folder: str) -> Json:
+def _marks(frames: Sequence[ScoredFrame], folder: str) -> Json:
     """The curve of precision against recall, some thresholds on it, and the worst frames."""
-    ranking = Ranking(frames)
+    ranking = PRCurve(frames)
     precision, recall = ranking.curve()
     last = {limit: int((ranking.scores >= limit).sum()) - 1 for limit in THRESHOLDS}
     # A threshold cannot part answers of one score, so the curve has no point between them.
@@ -103,9 +106,9 @@ def _marks(frames: Sequence[Marked], folder: str) -> Json:
             {
                 "name": frame.name.removeprefix(folder),
                 "image": inline(draw_marks(frame, FRAME_SIDE)),
-                "counts": {outcome.value: frame.count(outcome) for outcome in Outcome},
+                "counts": {outcome.value: frame.count(outcome) for outcome in MatchOutcome},
             }
-            for frame in worst_frames(frames, MOST_FRAMES)
+            for frame in worst_frames(frames, MAX_FRAMES)
         ],
     }
 

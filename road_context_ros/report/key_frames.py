@@ -1,15 +1,15 @@
-"""A few pictures that tell a drive: the first of each situation, and the rest spread out."""
+"""A few images that tell a drive: the first of each situation, and the rest spread out."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.report.page import thumbnail
 from road_context_ros.report.timeline import State
 
-MOST_KEPT = 12
+MAX_KEPT = 12
 SHORTEST_PAUSE = 2.0
 
 
@@ -26,16 +26,16 @@ class KeyFrames:
         self._seen: set[State] = set()
         self._due = 0.0
 
-    def offer(self, time: float, picture: Picture, states: Sequence[State]) -> None:
+    def offer(self, time: float, image: CameraImage, states: Sequence[State]) -> None:
         is_first = not self._seen.issuperset(states)
         if not is_first and time < self._due:
             return
         with suppress(InputError):  # A damaged frame that no task looked at.
-            self.kept.append(KeyFrame(time, states, is_first, thumbnail(picture)))
+            self.kept.append(KeyFrame(time, states, is_first, thumbnail(image)))
             self._seen.update(states)
-            self._due = time + max(SHORTEST_PAUSE, time / MOST_KEPT)
-        if len(self.kept) > MOST_KEPT:
-            del self.kept[min(range(1, MOST_KEPT), key=self._worth)]
+            self._due = time + max(SHORTEST_PAUSE, time / MAX_KEPT)
+        if len(self.kept) > MAX_KEPT:
+            del self.kept[min(range(1, MAX_KEPT), key=self._worth)]
 
     def _worth(self, index: int) -> tuple[bool, float]:
         before, frame, after = self.kept[index - 1 : index + 2]

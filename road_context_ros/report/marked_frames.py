@@ -8,47 +8,47 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.atomic import staged
-from road_context_ros.core.errors import blaming
+from road_context_ros.core.errors import error_context
 from road_context_ros.core.image import resize
 from road_context_ros.core.types import Array
-from road_context_ros.evaluation.detection import Marked, Outcome
+from road_context_ros.evaluation.detection import MatchOutcome, ScoredFrame
 from road_context_ros.io.camera_frames import to_jpeg
 
 # RGB. Orange and blue stay apart for eyes that confuse red and green.
 COLOURS = {
-    Outcome.RIGHT: (90, 230, 150),
-    Outcome.FALSE: (255, 110, 50),
-    Outcome.MISSED: (80, 160, 255),
-    Outcome.IGNORED: (170, 170, 170),
+    MatchOutcome.TRUE_POSITIVE: (90, 230, 150),
+    MatchOutcome.FALSE_POSITIVE: (255, 110, 50),
+    MatchOutcome.FALSE_NEGATIVE: (80, 160, 255),
+    MatchOutcome.IGNORED: (170, 170, 170),
 }
-MOST_PLOTS, PLOT_SIDE = 100, 1280
+MAX_PLOTS, PLOT_SIDE = 100, 1280
 
 
-def faults(frame: Marked) -> int:
-    return frame.count(Outcome.MISSED) + frame.count(Outcome.FALSE)
+def faults(frame: ScoredFrame) -> int:
+    return frame.count(MatchOutcome.FALSE_NEGATIVE) + frame.count(MatchOutcome.FALSE_POSITIVE)
 
 
-def worst_frames(frames: Sequence[Marked], most: int) -> list[Marked]:
+def worst_frames(frames: Sequence[ScoredFrame], most: int) -> list[ScoredFrame]:
     return heapq.nlargest(most, filter(faults, frames), faults)
 
 
-def draw_marks(frame: Marked, side: int) -> Array:
-    """The BGR picture, with its longer side `side` pixels long."""
-    picture = frame.picture()
-    scale = side / max(picture.size)
-    width, height = (max(round(length * scale), 1) for length in picture.size)
-    canvas = resize(picture.bgr, (width, height))
+def draw_marks(frame: ScoredFrame, side: int) -> Array:
+    """The BGR image, with its longer side `side` pixels long."""
+    image = frame.image()
+    scale = side / max(image.size)
+    width, height = (max(round(length * scale), 1) for length in image.size)
+    canvas = resize(image.bgr, (width, height))
     for pixels, outcome in frame.outlines:
         line = (pixels * scale).round().astype(np.int32)
-        thickness = 1 if outcome is Outcome.IGNORED else 2
+        thickness = 1 if outcome is MatchOutcome.IGNORED else 2
         cv2.polylines(canvas, [line], False, COLOURS[outcome][::-1], thickness, cv2.LINE_AA)
     return canvas
 
 
-def plot_worst(frames: Sequence[Marked], folder: Path) -> None:
-    with staged(folder, overwrite=False) as draft, blaming(folder):
+def plot_worst(frames: Sequence[ScoredFrame], folder: Path) -> None:
+    with staged(folder, overwrite=False) as draft, error_context(folder):
         draft.mkdir()
-        for rank, frame in enumerate(worst_frames(frames, MOST_PLOTS), 1):
+        for rank, frame in enumerate(worst_frames(frames, MAX_PLOTS), 1):
             canvas = cv2.copyMakeBorder(draw_marks(frame, PLOT_SIDE), 0, 30, 0, 0, 0)
             for place, (outcome, colour) in enumerate(COLOURS.items()):
                 if count := frame.count(outcome):

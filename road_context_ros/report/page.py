@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from road_context_ros import __version__
-from road_context_ros.core.image import Picture, resize
+from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.types import Array
 from road_context_ros.io.camera_frames import to_jpeg
 
@@ -41,11 +41,11 @@ def clock(seconds: float, digits: int = 1) -> str:
     return f"{minutes:.0f}:{rest:0{3 + digits if digits else 2}.{digits}f}"
 
 
-def thumbnail(picture: Picture) -> str:
-    """A small copy, as an address that holds the picture itself."""
-    height, width = picture.bgr.shape[:2]
+def thumbnail(image: CameraImage) -> str:
+    """A small copy, as an address that holds the image itself."""
+    height, width = image.bgr.shape[:2]
     scale = min(THUMBNAIL_SIDE / max(width, height), 1)
-    small = resize(picture.bgr, (max(round(width * scale), 1), max(round(height * scale), 1)))
+    small = resize(image.bgr, (max(round(width * scale), 1), max(round(height * scale), 1)))
     return inline(small)
 
 

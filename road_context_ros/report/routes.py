@@ -15,7 +15,7 @@ from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.types import Array
 
 
-class Track(NamedTuple):
+class Route(NamedTuple):
     """The arrays have a row for each result that has a level and a position."""
 
     drive: str
@@ -26,7 +26,7 @@ class Track(NamedTuple):
 
 
 @contextmanager
-def track_writer(path: Path) -> Iterator[Callable[[Stamp, Sample | None, Sequence[Result]], None]]:
+def route_writer(path: Path) -> Iterator[Callable[[Stamp, Sample | None, Sequence[Result]], None]]:
     values = array("d")
 
     def take(clock: Stamp, _: Sample | None, results: Sequence[Result]) -> None:
@@ -41,6 +41,6 @@ def track_writer(path: Path) -> Iterator[Callable[[Stamp, Sample | None, Sequenc
     path.write_bytes(values)
 
 
-def read_track(path: Path, drive: str) -> Track:
+def read_route(path: Path, drive: str) -> Route:
     rows = np.fromfile(path).reshape(-1, 5)
-    return Track(drive, rows[:, 0], rows[:, 1].astype(int), rows[:, 2], rows[:, 3:])
+    return Route(drive, rows[:, 0], rows[:, 1].astype(int), rows[:, 2], rows[:, 3:])

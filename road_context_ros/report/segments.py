@@ -13,7 +13,7 @@ import numpy as np
 from road_context_ros.core.geodesy import to_space
 from road_context_ros.core.results import Level
 from road_context_ros.core.types import Array
-from road_context_ros.report.routes import Track
+from road_context_ros.report.routes import Route
 
 Place: TypeAlias = Sequence[float]
 
@@ -63,7 +63,7 @@ class Segment:
         return "steady" if not self.change else "worse" if self.change > 0 else "better"
 
 
-def find_segments(tracks: Iterable[Track]) -> list[Segment]:
+def find_segments(tracks: Iterable[Route]) -> list[Segment]:
     """The most recently seen first."""
     roads = _Roads()
     for track in sorted((t for t in tracks if len(t.times)), key=lambda t: (t.times[0], t.drive)):
@@ -86,7 +86,7 @@ def clear_first(segments: Iterable[Segment]) -> list[Segment]:
     return sorted(narrowed, key=lambda s: (-s.latest.level, -s.change, -s.length))
 
 
-def _steps(track: Track) -> Iterator[tuple[Array, Array, Visit]]:
+def _steps(track: Route) -> Iterator[tuple[Array, Array, Visit]]:
     """Cut the way into equal steps, so that waiting at a light counts no more than driving."""
     points = to_space(track.degrees)
     start, before = points[0], track.times[0]

@@ -15,9 +15,9 @@ from road_context_ros.report.page import write_page
 from road_context_ros.report.segments import Segment, Visit, clear_first
 from road_context_ros.viz.captions import LEVELS
 
-WIDTH, MOST_HEIGHT, MARGIN = 1100, 640, 44
-LEAST_SPAN = 200.0
-MOST_URGENT, MOST_LISTED, MOST_VISITS = 20, 1000, 8
+WIDTH, MAX_HEIGHT, MARGIN = 1100, 640, 44
+MIN_SPAN = 200.0
+MAX_URGENT, MAX_LISTED, MAX_VISITS = 20, 1000, 8
 
 
 class Shown(NamedTuple):
@@ -60,9 +60,9 @@ def write_map(path: Path, segments: Sequence[Segment], unmapped: Sequence[str]) 
     everywhere = np.vstack(lines)
     flatten = east_north(everywhere.mean(axis=0)) * (1, -1)
     low, high = (everywhere @ flatten).min(axis=0), (everywhere @ flatten).max(axis=0)
-    span = np.maximum(high - low, LEAST_SPAN)
-    scale = float(min((np.array([WIDTH, MOST_HEIGHT]) - 2 * MARGIN) / span))
-    height = round(max(scale * (high - low)[1] + 2 * MARGIN, MOST_HEIGHT / 2))
+    span = np.maximum(high - low, MIN_SPAN)
+    scale = float(min((np.array([WIDTH, MAX_HEIGHT]) - 2 * MARGIN) / span))
+    height = round(max(scale * (high - low)[1] + 2 * MARGIN, MAX_HEIGHT / 2))
     shift = np.array([WIDTH, height]) / 2 - scale * (low + high) / 2
     ranks = _ranks(segments)
     shown = [
@@ -80,7 +80,7 @@ def write_map(path: Path, segments: Sequence[Segment], unmapped: Sequence[str]) 
         "map.html",
         name=path.stem,
         shown=shown,
-        urgent=sorted((s for s in shown if s.rank), key=lambda s: s.rank or 0)[:MOST_URGENT],
+        urgent=sorted((s for s in shown if s.rank), key=lambda s: s.rank or 0)[:MAX_URGENT],
         narrowed=len(ranks),
         lengths={k: sum(s.length for s in segments if s.latest.level is k) for k in LEVELS},
         levels=LEVELS,
@@ -88,8 +88,8 @@ def write_map(path: Path, segments: Sequence[Segment], unmapped: Sequence[str]) 
         size=(WIDTH, height),
         scale=scale,
         bar=10 ** math.floor(math.log10(WIDTH / 4 / scale)),
-        most_listed=MOST_LISTED,
-        most_visits=MOST_VISITS,
+        max_listed=MAX_LISTED,
+        max_visits=MAX_VISITS,
         moment=_moment,
     )
 

@@ -31,8 +31,8 @@ from road_context_ros.viz.captions import (
 )
 from road_context_ros.viz.hazards import leader
 
-MOST_POINTS = 600
-MOST_MARKS = 500
+MAX_POINTS = 600
+MAX_MARKS = 500
 QUIET = (124, 134, 150)
 SLOW, FAST = (70, 130, 150), (130, 230, 240)
 FASTEST = 33.0
@@ -64,7 +64,7 @@ class Span:
 
 
 @dataclass
-class Track:
+class TimelineRow:
     spans: list[Span] = field(default_factory=list)
     confidences: list[tuple[float, float]] = field(default_factory=list)
     """Times and confidences, thinned to what a page can show."""
@@ -85,17 +85,17 @@ class Track:
         points = self.confidences
         if not points or time - points[-1][0] >= self._spacing:
             points.append((time, 0.0 if math.isnan(confidence) else confidence))
-        if len(points) > MOST_POINTS:
+        if len(points) > MAX_POINTS:
             del points[1::2]
             self._spacing = (time - points[0][0]) / len(points)
 
     def mark(self, time: float, state: State) -> None:
-        if len(self.marks) < MOST_MARKS:
+        if len(self.marks) < MAX_MARKS:
             self.marks.append(Span(state, time, time))
 
-    def chart(self, title: str, unit: str, least_top: float, *, signed: bool) -> Chart:
+    def chart(self, title: str, unit: str, min_top: float, *, signed: bool) -> Chart:
         if title not in self.charts:
-            self.charts[title] = Chart(unit, least_top, signed=signed)
+            self.charts[title] = Chart(unit, min_top, signed=signed)
         return self.charts[title]
 
     def totals(self) -> list[tuple[State, float]]:
@@ -108,15 +108,15 @@ class Track:
 
 class Timeline:
     def __init__(self) -> None:
-        self.tracks: dict[str, Track] = {}
+        self.tracks: dict[str, TimelineRow] = {}
 
     def add_state(self, time: float, result: Classified) -> None:
         for title, state in _states(result):
-            self.tracks.setdefault(title, Track()).hold(time, state)
+            self.tracks.setdefault(title, TimelineRow()).hold(time, state)
         self.track_of(result).plot(time, result.confidence)
 
-    def track_of(self, result: Result) -> Track:
-        return self.tracks.setdefault(TITLES[result.task], Track())
+    def track_of(self, result: Result) -> TimelineRow:
+        return self.tracks.setdefault(TITLES[result.task], TimelineRow())
 
     def add_measured(self, time: float, result: Lane | Vehicles, lane: Lane | None) -> None:
         track = self.track_of(result)
@@ -135,7 +135,7 @@ class Timeline:
     def add_passage(self, end: float, passage: Passage) -> None:
         title = f"Passages, lane {passage.lane_id}" if passage.lane_id else "Passages"
         start = max(end - seconds(passage.end - passage.start), 0)
-        track = self.tracks.setdefault(title, Track(counted=True))
+        track = self.tracks.setdefault(title, TimelineRow(counted=True))
         track.spans.append(Span(State("Vehicle", BLUE), start, end))
 
     def close(self, end: float) -> None:

@@ -3,15 +3,15 @@
 import numpy as np
 
 from road_context_ros.core.types import Array
-from road_context_ros.io.radar_targets import Targets
+from road_context_ros.io.radar_targets import RadarTargets
 
 SLOTS = 128
-MOST_TARGETS = 600
+MAX_TARGETS = 600
 STILL, MOVING = 1.2, 3.0
 """Ground speeds in m/s: below the first a target stands, and above the second it drives."""
 
 
-def slots(targets: Targets) -> Array:
+def slots(targets: RadarTargets) -> Array:
     """The paper's input: strength, then distance ahead, of the nearest 128 targets."""
     filled = np.zeros((2, SLOTS), np.float32)
     nearest = np.nan_to_num([targets.strength[:SLOTS], targets.x[:SLOTS]])
@@ -19,14 +19,14 @@ def slots(targets: Targets) -> Array:
     return filled.ravel()
 
 
-def features(targets: Targets) -> Array:
+def features(targets: RadarTargets) -> Array:
     """Ego speed, traffic and the roadside's shape, each about 0 to 1.
 
     Shares and quantiles, and no strengths or counts, keep the sensor's make out of them. Left
     and right are interchangeable, and so are the two signs of Doppler.
     """
     ahead = np.flatnonzero(targets.x > 0.5 * abs(targets.y))
-    chosen = ahead[:: len(ahead) // MOST_TARGETS + 1]
+    chosen = ahead[:: len(ahead) // MAX_TARGETS + 1]
     x, y = targets.x[chosen], targets.y[chosen]
     approach = targets.speed[chosen] * np.hypot(x, y) / x
     measured = np.isfinite(approach)

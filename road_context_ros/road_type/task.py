@@ -9,14 +9,18 @@ from road_context_ros.core.results import Road, RoadType
 from road_context_ros.core.streams import FRONT, RADAR
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.manifests import read_manifest
-from road_context_ros.evaluation.classification import score_verdicts, show_verdicts, verdict_json
+from road_context_ros.evaluation.classification import (
+    prediction_json,
+    report_predictions,
+    score_predictions,
+)
 from road_context_ros.evaluation.request import Evaluation
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.image_files import read_image
 from road_context_ros.io.radar_targets import read_target_list
 from road_context_ros.io.tables import SUFFIXES
-from road_context_ros.road_type.estimator import RoadTypeEstimator, open_judges
-from road_context_ros.road_type.evaluate import judge_all, judge_once, score_each_sensor
+from road_context_ros.road_type.estimator import RoadTypeEstimator, load_model
+from road_context_ros.road_type.evaluate import predict_all, predict_one, score_each_sensor
 from road_context_ros.road_type.settings import RoadTypeSettings
 from road_context_ros.task import Task, Training
 
@@ -33,29 +37,27 @@ TRAINERS = {None: "adapt", "radar": "adapt"}
 
 
 def _predictor(settings: RoadTypeSettings, runtime: Runtime) -> Callable[[Path], Json]:
-    judges = open_judges(settings, runtime)
+    model = load_model(settings, runtime)
 
     def predict(path: Path) -> Json:
         is_scan = path.suffix.lower() in SUFFIXES
-        if not (judges.hears_radar_alone if is_scan else judges.camera):
+        if not (model.hears_radar_alone if is_scan else model.camera):
             kind = "a target list" if is_scan else "a picture"
-            raise InputError(
-                f"{path}: a {judges.model.card.method} model cannot judge {kind} alone"
-            )
+            raise InputError(f"{path}: a {model.model.card.method} model cannot judge {kind} alone")
         if is_scan:
-            return verdict_json(judge_once(judges, None, read_target_list(path, settings)), Road)
-        return verdict_json(judge_once(judges, read_image(path), None), Road)
+            return prediction_json(predict_one(model, None, read_target_list(path, settings)), Road)
+        return prediction_json(predict_one(model, read_image(path), None), Road)
 
     return predict
 
 
 def _evaluate(settings: RoadTypeSettings, runtime: Runtime, request: Evaluation) -> Json:
-    judges = open_judges(settings, runtime)
+    model = load_model(settings, runtime)
     examples = read_manifest(request.manifest, Road.texts())
-    verdicts = judge_all(judges, examples)
-    show_verdicts(request, examples, verdicts)
-    scores = score_verdicts(Road.texts(), examples, verdicts)
-    return scores | score_each_sensor(judges, examples)
+    predictions = predict_all(model, examples)
+    report_predictions(request, examples, predictions)
+    scores = score_predictions(Road.texts(), examples, predictions)
+    return scores | score_each_sensor(model, examples)
 
 
 def _train(request: Training) -> Json:

@@ -1,1 +1,1 @@
-"""Simulated pictures and radar scans of roads."""
+"""Simulated images and radar scans of roads."""

@@ -25,7 +25,7 @@ SHIRTS = ((168, 112, 52), (66, 70, 178), (96, 136, 72), (196, 194, 188), (140, 8
 
 
 @dataclass(frozen=True)
-class Pose:
+class BodyPose:
     """Each arm is its elbow and its hand. The right arm is the nearer one."""
 
     right: tuple[Point, Point] = ((325, 292), (446, 262))
@@ -36,21 +36,21 @@ class Pose:
 
 
 POSES = {
-    "safe": Pose(),
-    "texting_right": Pose(right=((272, 330), (366, 262)), head=(254, 132)),
-    "phone_right": Pose(right=((304, 280), (236, 152))),
-    "texting_left": Pose(left=((330, 280), (392, 218)), head=(254, 132)),
-    "phone_left": Pose(left=((356, 226), (284, 134))),
-    "radio": Pose(right=((370, 306), (540, 356)), head=(258, 128)),
-    "drinking": Pose(right=((336, 270), (316, 150)), head=(232, 120)),
-    "reaching_behind": Pose(right=((140, 296), (40, 340)), head=(204, 140), facing=-0.6),
-    "hair_makeup": Pose(right=((326, 176), (256, 76))),
-    "talking": Pose(right=((268, 330), (372, 350)), facing=0.0),
+    "safe": BodyPose(),
+    "texting_right": BodyPose(right=((272, 330), (366, 262)), head=(254, 132)),
+    "phone_right": BodyPose(right=((304, 280), (236, 152))),
+    "texting_left": BodyPose(left=((330, 280), (392, 218)), head=(254, 132)),
+    "phone_left": BodyPose(left=((356, 226), (284, 134))),
+    "radio": BodyPose(right=((370, 306), (540, 356)), head=(258, 128)),
+    "drinking": BodyPose(right=((336, 270), (316, 150)), head=(232, 120)),
+    "reaching_behind": BodyPose(right=((140, 296), (40, 340)), head=(204, 140), facing=-0.6),
+    "hair_makeup": BodyPose(right=((326, 176), (256, 76))),
+    "talking": BodyPose(right=((268, 330), (372, 350)), facing=0.0),
 }
 
 
 def render_cabin(activity: str, seconds: float, seed: int = 0) -> Array:
-    """A 640x480 BGR picture of `activity` at a time. The seed chooses the driver's looks."""
+    """A 640x480 BGR image of `activity` at a time. The seed chooses the driver's looks."""
     if activity not in POSES:
         raise InputError(f"the activity {activity!r} is not one of {', '.join(POSES)}")
     cabin, glass = _cabin()

@@ -37,14 +37,14 @@ class Scene:
 
 
 def render_road(scene: Scene, travelled: float, size: Size = (960, 540)) -> Array:
-    """The BGR picture after `travelled` metres."""
+    """The BGR image after `travelled` metres."""
     return stage_road(scene, travelled, size).pixels
 
 
 def stage_road(
     scene: Scene, travelled: float, size: Size, pose: Pose | None = None, gap: float | None = None
 ) -> Stage:
-    """The picture with its labels. `gap` is the distance to the car ahead, in metres."""
+    """The image with its labels. `gap` is the distance to the car ahead, in metres."""
     light = Random(scene.seed).uniform(0.9, 1.1)
     haze = (232, 226, 222) if scene.winter else (240, 226, 208)
     bend = {Road.HIGHWAY: 0.0006, Road.MAJOR: 0.003, Road.CITY: 0.0}[scene.road]

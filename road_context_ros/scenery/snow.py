@@ -1,4 +1,4 @@
-"""Winter rendered into a real road picture, with snow banks a known distance apart."""
+"""Winter rendered into a real road image, with snow banks a known distance apart."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -57,26 +57,26 @@ class Snowed:
 def add_snow(
     pixels: Array, road: Array, pose: Pose, winter: Winter, travelled: float = 0.0
 ) -> Snowed:
-    """`road` is the BGR picture's drivable part, from 0 to 1. A clip varies only `travelled`."""
+    """`road` is the BGR image's drivable part, from 0 to 1. A clip varies only `travelled`."""
     random = np.random.default_rng([winter.seed, 1])
     sun = random.uniform(0.5, 1) if random.random() < 0.35 else 0.0
     land = _Land(pixels.shape[:2], pose, winter, travelled, random)
-    picture = _frosted(pixels.astype(np.float32) / 255, road, land.horizon, sun, random)
+    image = _frosted(pixels.astype(np.float32) / 255, road, land.horizon, sun, random)
     snow = land.seen(_snow_colour(land, sun, random))
-    asphalt = np.median(picture[road > 0.5][::7], axis=0) if road.max() > 0.5 else 0.35
-    bare = _blend(asphalt + 0.02 * land.seen(land.noise(0.1, 2))[..., None], picture, road)
+    asphalt = np.median(image[road > 0.5][::7], axis=0) if road.max() > 0.5 else 0.35
+    bare = _blend(asphalt + 0.02 * land.seen(land.noise(0.1, 2))[..., None], image, road)
     bare *= random.uniform(0.2, 0.5) / max(float(np.mean(asphalt)), 0.1)
     ground = _blend(bare, snow, land.seen(_snow_cover(land, winter.cover, random)))
     share = land.shown * land.seen(land.extent)
     return Snowed(
-        _graded(_blend(picture, ground, cv2.GaussianBlur(share, (0, 0), 0.8)), random),
+        _graded(_blend(image, ground, cv2.GaussianBlur(share, (0, 0), 0.8)), random),
         land.shown * land.seen((land.beyond < 0).astype(np.float32)),
         land.shown * land.seen(land.piled),
     )
 
 
 class _Land:
-    """A height field, with a row for each distance and a column for each of the picture's."""
+    """A height field, with a row for each distance and a column for each of the image's."""
 
     def __init__(
         self,
@@ -179,33 +179,31 @@ def _snow_cover(land: _Land, cover: float, random: np.random.Generator) -> Array
 
 
 def _frosted(
-    picture: Array, road: Array, horizon: float, sun: float, random: np.random.Generator
+    image: Array, road: Array, horizon: float, sun: float, random: np.random.Generator
 ) -> Array:
     """Leaves lose their green and catch snow, the land whitens, and the sky may cloud over."""
-    blue, green, red = cv2.split(picture)
-    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+    blue, green, red = cv2.split(image)
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     plants = _step((green - blue) / (grey + 0.1) * 6) * _step((green - red) * 10 + 1.5)
-    picture = _blend(
-        picture, grey[..., None], np.maximum(plants, random.uniform(0, 0.6)) * (1 - road)
-    )
+    image = _blend(image, grey[..., None], np.maximum(plants, random.uniform(0, 0.6)) * (1 - road))
     below = np.arange(len(grey), dtype=np.float32)[:, None] - horizon
     if not sun:
         sky = _step((blue - red) * 8) * _step((blue - 0.4) * 5) * (below < 0)
-        picture = _blend(picture, np.float32(random.uniform(0.7, 0.92)), 0.9 * sky)
+        image = _blend(image, np.float32(random.uniform(0.7, 0.92)), 0.9 * sky)
     relief = (grey - cv2.blur(grey, (9, 9))) / (grey + 0.1)
     frost = _step(relief * random.uniform(1, 5) + 0.15) * (0.3 + 0.7 * plants) * random.random()
     lying = _step(below / (0.06 * len(grey))) * _step(grey * 5 - 0.3 + relief) * 0.85
-    return _blend(picture, np.float32(0.85), np.maximum(frost, lying) * (1 - road))
+    return _blend(image, np.float32(0.85), np.maximum(frost, lying) * (1 - road))
 
 
-def _graded(picture: Array, random: np.random.Generator) -> Array:
+def _graded(image: Array, random: np.random.Generator) -> Array:
     """A camera's white balance, exposure and blur."""
     cold = random.uniform(-0.04, 0.16) * random.random()
     gain = np.array([1 + cold, 1 + random.normal(0, 0.015), 1 - cold]) * random.uniform(0.78, 1.14)
     haze = random.uniform(0, 0.45) ** 2
-    picture = (picture * (1 - haze) + 0.8 * haze) * gain.astype(np.float32)
-    picture = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.3, 0.8))
-    return np.asarray(np.clip(picture * 255, 0, 255), np.uint8)
+    image = (image * (1 - haze) + 0.8 * haze) * gain.astype(np.float32)
+    image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.3, 0.8))
+    return np.asarray(np.clip(image * 255, 0, 255), np.uint8)
 
 
 @cache

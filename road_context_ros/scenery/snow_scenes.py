@@ -1,21 +1,21 @@
-"""Choosing a camera and a winter for a picture of which only the drivable part is known."""
+"""Choosing a camera and a winter for an image of which only the drivable part is known."""
 
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level
 from road_context_ros.core.types import Array
 from road_context_ros.scenery.snow import Snowed, Winter, add_snow
 from road_context_ros.scenery.stage import Pose
 
-MOST_WIDTH = 512
+MAX_WIDTH = 512
 HEIGHTS = (1.1, 1.6)
 DIAGONAL_VIEWS = np.radians([62, 82])
 SQUARE_SHARE = 0.5
-"""Of wide pictures, cut to between square and 4:3."""
+"""Of wide images, cut to between square and 4:3."""
 
 
 class WinterScene(NamedTuple):
@@ -24,14 +24,14 @@ class WinterScene(NamedTuple):
     pose: Pose
 
 
-def winter_scene(picture: Picture, road: Array, level: Level, seed: int) -> WinterScene | None:
+def winter_scene(image: CameraImage, road: Array, level: Level, seed: int) -> WinterScene | None:
     """`road` is a map of any size, from 0 to 1. None unless the road runs to a point ahead."""
     if (vanishing := _vanishing(road > 0.5)) is None:
         return None
     random = np.random.default_rng([seed, 2])
-    width = min(picture.size[0], MOST_WIDTH)
-    height = round(picture.size[1] * width / picture.size[0])
-    pixels, road = picture.resized((width, height)), cv2.resize(road, (width, height))
+    width = min(image.size[0], MAX_WIDTH)
+    height = round(image.size[1] * width / image.size[0])
+    pixels, road = image.resized((width, height)), cv2.resize(road, (width, height))
     kept = round(height * random.uniform(1, 4 / 3)) if random.random() < SQUARE_SHARE else width
     kept = min(kept, width)
     ahead = vanishing[0] * width

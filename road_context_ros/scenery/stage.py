@@ -25,9 +25,9 @@ class Pose:
     curvature: float = 0.0
     height: float = 1.4
     focal: float = 0.8
-    """In picture widths."""
+    """In image widths."""
     horizon: float = 0.52
-    """The principal point's row, in picture heights."""
+    """The principal point's row, in image heights."""
 
 
 class Stage:

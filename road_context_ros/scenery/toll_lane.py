@@ -18,7 +18,7 @@ from road_context_ros.core.signal_frames import (
     LOOP,
     OCCUPIED,
     SHIELD,
-    Lane,
+    SignalFrames,
     States,
 )
 
@@ -78,7 +78,7 @@ class Site:
         )
 
 
-def simulate_lane(site: Site, seconds: float, random: Random) -> Lane:
+def simulate_lane(site: Site, seconds: float, random: Random) -> SignalFrames:
     """At least ``seconds`` of traffic, beginning and ending with an empty lane."""
     strip = _Strip(site, random)
     strip.add_vehicle(queueing=False)
@@ -219,7 +219,7 @@ class _Strip:
                 before, behind = random.choice(((shadow, behind), (before, shadow)))
             self.responses.append((sensor, front - before, rear + behind))
 
-    def signals(self) -> Lane:
+    def signals(self) -> SignalFrames:
         on = np.zeros((ceil(self.times[-1] * FRAME_RATE), REFERENCE + 1), dtype=bool)
         painted: list[tuple[int, float, float, bool]] = []
         for value, parts in ((True, self.responses), (False, self.blind_spots)):
@@ -228,4 +228,4 @@ class _Strip:
                 painted.append((signal, start, end, value))
         for signal, start, end, value in painted + self.overrides:
             on[max(0, ceil(start * FRAME_RATE)) : ceil(end * FRAME_RATE), signal] = value
-        return Lane(on[:, :REFERENCE].astype(np.uint8) + np.uint8(CLEAR), on[:, REFERENCE])
+        return SignalFrames(on[:, :REFERENCE].astype(np.uint8) + np.uint8(CLEAR), on[:, REFERENCE])

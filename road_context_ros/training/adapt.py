@@ -9,8 +9,8 @@ import numpy as np
 from tqdm import tqdm
 
 from road_context_ros.camera.classifier import Classifier
-from road_context_ros.camera.quality import picture_fault
-from road_context_ros.core.image import Picture
+from road_context_ros.camera.quality import image_fault
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.predictions import softmax
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Json
@@ -18,10 +18,10 @@ from road_context_ros.datasets.manifests import Example
 from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import class_scores
 from road_context_ros.inference.backbone_head import HEAD
-from road_context_ros.inference.model_folder import Card, save_model
+from road_context_ros.inference.model_folder import ModelCard, save_model
 from road_context_ros.task import Training
 from road_context_ros.training import checks, linear_head
-from road_context_ros.training.linear_head import Head
+from road_context_ros.training.linear_head import LinearHead
 from road_context_ros.training.provenance import describe_training
 
 log = logging.getLogger(__name__)
@@ -30,19 +30,19 @@ PULL = 0.02
 NEW_PROTOTYPES = 32
 
 
-def embed(classifier: Classifier, pictures: Iterable[Picture]) -> Array:
-    """For each picture, its embedding and its mirror image's: N x 2 x D."""
+def embed(classifier: Classifier, images: Iterable[CameraImage]) -> Array:
+    """For each image, its embedding and its mirror image's: N x 2 x D."""
     pairs = []
-    for picture in tqdm(pictures, "embedding", unit="picture", leave=False, delay=1):
-        small = classifier.shown(picture)
-        views = (Picture.of(view) for view in (small, np.ascontiguousarray(small[:, ::-1])))
+    for image in tqdm(images, "embedding", unit="picture", leave=False, delay=1):
+        small = classifier.shown(image)
+        views = (CameraImage.of(view) for view in (small, np.ascontiguousarray(small[:, ::-1])))
         pairs.append([classifier.run(view)["embedding"][0] for view in views])
     return linear_head.unit(np.array(pairs))
 
 
 @dataclass(frozen=True)
-class Embedded:
-    """Labelled pictures as the backbone sees them."""
+class EmbeddedDataset:
+    """Labelled images as the backbone sees them."""
 
     labels: tuple[str, ...]
     embeddings: Array
@@ -53,43 +53,43 @@ class Embedded:
     @classmethod
     def of(
         cls, classifier: Classifier, examples: Sequence[Example], labels: tuple[str, ...]
-    ) -> "Embedded":
+    ) -> "EmbeddedDataset":
         usable = []
 
-        def checked(example: Example) -> Picture:
-            usable.append(picture_fault(picture := example.picture()) is Status.OK)
-            return picture
+        def checked(example: Example) -> CameraImage:
+            usable.append(image_fault(image := example.image()) is Status.OK)
+            return image
 
         embeddings = embed(classifier, map(checked, examples))
         truth = np.array([labels.index(example.label) for example in examples])
         return cls(labels, embeddings, truth, [e.group for e in examples], np.array(usable))
 
-    def lesson(self, chosen: Array) -> tuple[Array, Array, Array]:
-        """Both views of the `chosen` pictures, their targets, and weights that even the classes."""
+    def sample(self, chosen: Array) -> tuple[Array, Array, Array]:
+        """Both views of the `chosen` images, their targets, and weights that even the classes."""
         chosen = chosen[self.usable[chosen]]
         truth = np.repeat(self.truth[chosen], 2)
         return (
             self.embeddings[chosen].reshape(len(truth), -1),
             np.eye(len(self.labels))[truth],
-            linear_head.evening_weights(truth) / 2,
+            linear_head.balanced_weights(truth) / 2,
         )
 
-    def scores(self, logits: Array, strangeness: Array, limit: float) -> Json:
-        known = self.usable & (strangeness <= limit)
+    def scores(self, logits: Array, ood_score: Array, limit: float) -> Json:
+        known = self.usable & (ood_score <= limit)
         return class_scores(self.labels, self.truth, softmax(logits), known, self.groups)
 
-    def out_of_fold(self, fit: Callable[[Array], Head], seed: int) -> tuple[Array, Array]:
-        """Each picture's logits and strangeness, from a head that has not seen its group."""
+    def out_of_fold(self, fit: Callable[[Array], LinearHead], seed: int) -> tuple[Array, Array]:
+        """Each image's logits and strangeness, from a head that has not seen its group."""
         logits = np.zeros((len(self.truth), len(self.labels)))
-        strangeness = np.zeros(len(self.truth))
+        ood_score = np.zeros(len(self.truth))
         for fitted, scored in group_folds(self.truth, self.groups, seed=seed):
-            logits[scored], strangeness[scored] = fit(fitted).judge(self.embeddings[scored, 0])
-        return logits, strangeness
+            logits[scored], ood_score[scored] = fit(fitted).predict(self.embeddings[scored, 0])
+        return logits, ood_score
 
 
 @dataclass(frozen=True)
 class Adapted:
-    card: Card
+    card: ModelCard
     networks: dict[str, bytes]
     before: Json
     probabilities: Array
@@ -102,23 +102,23 @@ class Adapted:
 
 def adapt(classifier: Classifier, examples: Sequence[Example], request: Training) -> Adapted:
     model = classifier.model
-    data = Embedded.of(classifier, examples, classifier.classes.texts())
+    data = EmbeddedDataset.of(classifier, examples, classifier.classes.texts())
     warn_of_flaws(data)
     calibration = model.card.calibration
-    old = Head.from_onnx(model.network(HEAD))
+    old = LinearHead.from_onnx(model.network(HEAD))
     old = replace(old, weights=old.weights / calibration["temperature"])
     limit = calibration["strangeness_limit"]
     fit = partial(adapted_head, old, data, request.seed)
-    before = data.scores(*old.judge(data.embeddings[:, 0]), limit)
-    logits, strangeness = data.out_of_fold(fit, request.seed)
-    card = adapted_card(model.card, request, before, data.scores(logits, strangeness, limit))
+    before = data.scores(*old.predict(data.embeddings[:, 0]), limit)
+    logits, ood_score = data.out_of_fold(fit, request.seed)
+    card = adapted_card(model.card, request, before, data.scores(logits, ood_score, limit))
     card = replace(card, calibration=calibration | {"temperature": 1.0})
     networks = model.networks() | {HEAD: fit(np.arange(len(data.truth))).to_onnx()}
     return Adapted(card, networks, before, softmax(logits))
 
 
-def adapted_head(old: Head, data: Embedded, seed: int, chosen: Array) -> Head:
-    embeddings, targets, emphasis = data.lesson(chosen)
+def adapted_head(old: LinearHead, data: EmbeddedDataset, seed: int, chosen: Array) -> LinearHead:
+    embeddings, targets, sample_weights = data.sample(chosen)
     # The old prototypes stand in for the old data, so that other roads are not forgotten.
     remembered = softmax(linear_head.logits_of(old.weights, old.prototypes))
     weights = linear_head.fit_weights(
@@ -126,20 +126,20 @@ def adapted_head(old: Head, data: Embedded, seed: int, chosen: Array) -> Head:
         np.vstack([targets, remembered]),
         pull=PULL,
         start=old.weights,
-        emphasis=np.concatenate([emphasis, np.full(len(remembered), 0.25)]),
+        sample_weights=np.concatenate([sample_weights, np.full(len(remembered), 0.25)]),
     )
     familiar = linear_head.fit_prototypes(embeddings, NEW_PROTOTYPES, seed)
-    return Head(weights, np.vstack([old.prototypes, familiar]))
+    return LinearHead(weights, np.vstack([old.prototypes, familiar]))
 
 
 def adapted_card(
-    old: Card,
+    old: ModelCard,
     request: Training,
     before: Json,
     after: Json,
     headline: str = "accuracy",
     samples: int = 0,
-) -> Card:
+) -> ModelCard:
     """Also tells the user how the two models compare. `samples` are those scored, unless given."""
     was, now = (scores[headline] or 0 for scores in (before, after))
     log.info("%s on unseen groups: %.3f before, %.3f after", headline, was, now)
@@ -150,7 +150,7 @@ def adapted_card(
     return replace(old, method="adapted", scores=after, training=training)
 
 
-def warn_of_flaws(data: Embedded) -> None:
+def warn_of_flaws(data: EmbeddedDataset) -> None:
     checks.warn_of_unusable(data.usable)
     checks.warn_of_thin_classes(data.labels, data.truth)
     checks.warn_of_twins(data.groups, lambda row: data.embeddings[row, 0])

@@ -9,18 +9,18 @@ import numpy as np
 from numpy.random import Generator
 
 from road_context_ros.core.types import Array, Size
-from road_context_ros.training.samples import Lesson
+from road_context_ros.training.samples import TrainingSample
 
 MAP_STRIDE = 4
 UNLABELLED = -1.0
 DOUBTFUL = 0.5
 """A box with no more than this score is neither learned nor held against the network."""
-LEAST_HEIGHT, LEAST_VISIBLE = 5, 0.3
+MIN_HEIGHT, MIN_VISIBLE = 5, 0.3
 NO_POINT = np.full(2, np.nan)
 
 
 @dataclass(frozen=True)
-class View:
+class AugmentedSample:
     pixels: Array
     boxes: Array | None
     maps: Array
@@ -28,66 +28,75 @@ class View:
     vanishing: Array
 
 
-def whole_view(lesson: Lesson, size: Size, random: Generator) -> View:
-    """Most of the picture, or what a narrow lens would see of it."""
-    width, height = lesson.size
+def whole_view(sample: TrainingSample, size: Size, random: Generator) -> AugmentedSample:
+    """Most of the image, or what a narrow lens would see of it."""
+    width, height = sample.size
     stretch = math.exp(random.normal(0, 0.1))
     cover = max(size[0] / width, size[1] / height / stretch)
     zoom = random.choice(
         [random.uniform(1, 1.3), random.uniform(1.3, 2.3), 0.8], p=[0.75, 0.17, 0.08]
     )
     scale = cover * zoom * np.array([1, stretch])
-    slack = np.abs(np.array(lesson.size) - size / scale) / 2
-    middle = np.array(lesson.size) / 2
-    aim = middle if lesson.vanishing is None else lesson.vanishing
+    slack = np.abs(np.array(sample.size) - size / scale) / 2
+    middle = np.array(sample.size) / 2
+    aim = middle if sample.vanishing is None else sample.vanishing
     centre = np.clip(aim + slack * random.normal(0, 0.5, 2), middle - slack, middle + slack)
     # A shear about the horizon is the same road seen from further left or right.
-    sheared = lesson.vanishing is not None and random.random() < 0.15
-    return _warped(lesson, size, scale, centre, random, sheared * random.uniform(-0.7, 0.7))
+    sheared = sample.vanishing is not None and random.random() < 0.15
+    return _warped(sample, size, scale, centre, random, sheared * random.uniform(-0.7, 0.7))
 
 
-def stacked_view(lessons: Sequence[Lesson], size: Size, random: Generator) -> View:
-    """Bands about road users, one over another: most of a picture is sky and road."""
-    band = (size[0], size[1] // len(lessons))
+def stacked_view(
+    samples: Sequence[TrainingSample], size: Size, random: Generator
+) -> AugmentedSample:
+    """Bands about road users, one over another: most of an image is sky and road."""
+    band = (size[0], size[1] // len(samples))
     views, boxes = [], []
-    for index, lesson in enumerate(lessons):
-        assert lesson.boxes is not None
+    for index, sample in enumerate(samples):
+        assert sample.boxes is not None
         zoom = math.exp(random.uniform(math.log(0.75), math.log(1.7)))
-        scale = zoom * size[0] / lesson.size[0] * np.exp([0, random.normal(0, 0.07)])
-        middle = np.array(lesson.size) / 2
+        scale = zoom * size[0] / sample.size[0] * np.exp([0, random.normal(0, 0.07)])
+        middle = np.array(sample.size) / 2
         slack = np.abs(middle - np.array(band) / scale / 2)
-        aim = random.choice(lesson.boxes)[:4].reshape(2, 2).mean(axis=0)
+        aim = random.choice(sample.boxes)[:4].reshape(2, 2).mean(axis=0)
         aim += random.normal(0, 0.18, 2) * band / scale
-        view = _warped(lesson, band, scale, aim.clip(middle - slack, middle + slack), random)
+        view = _warped(sample, band, scale, aim.clip(middle - slack, middle + slack), random)
         views.append(view)
         boxes.append(view.boxes + np.array([0, 1, 0, 1, 0, 0]) * index * band[1])
     maps = np.concatenate([view.maps for view in views], axis=1)
-    return View(np.vstack([view.pixels for view in views]), np.vstack(boxes), maps, NO_POINT)
+    return AugmentedSample(
+        np.vstack([view.pixels for view in views]), np.vstack(boxes), maps, NO_POINT
+    )
 
 
 def _warped(
-    lesson: Lesson, size: Size, scale: Array, centre: Array, random: Generator, shear: float = 0.0
-) -> View:
+    sample: TrainingSample,
+    size: Size,
+    scale: Array,
+    centre: Array,
+    random: Generator,
+    shear: float = 0.0,
+) -> AugmentedSample:
     tilt = random.normal(0, 0.035) if random.random() < 0.3 else 0.0
     linear = np.array([[1, tilt], [-tilt, 1]]) * scale * (random.choice([-1, 1]), 1)
     affine = np.column_stack([linear, np.array(size) / 2 - linear @ centre])
-    if shear and lesson.vanishing is not None:
-        affine = affine @ [[1, shear, -shear * lesson.vanishing[1]], [0, 1, 0], [0, 0, 1]]
+    if shear and sample.vanishing is not None:
+        affine = affine @ [[1, shear, -shear * sample.vanishing[1]], [0, 1, 0], [0, 0, 1]]
 
-    picture = lesson.picture()
-    source = picture.bgr
+    image = sample.image()
+    source = image.bgr
     if scale.max() < 0.55:
-        source = picture.resized(tuple(math.ceil(side * scale.max()) for side in lesson.size))
+        source = image.resized(tuple(math.ceil(side * scale.max()) for side in sample.size))
     grey = int(random.integers(40, 160))
-    pixels = _relit(_warp(source, lesson.size, affine, size, grey), random)
+    pixels = _relit(_warp(source, sample.size, affine, size, grey), random)
     small = (size[0] // MAP_STRIDE, size[1] // MAP_STRIDE)
     maps = np.full((3, small[1], small[0]), UNLABELLED, np.float32)
-    for layer, labels in zip(maps, (lesson.lines, lesson.road, lesson.banks), strict=True):
+    for layer, labels in zip(maps, (sample.lines, sample.road, sample.banks), strict=True):
         if labels is not None:
-            layer[:] = _warp(labels, lesson.size, affine / MAP_STRIDE, small, 0) / 255
-    boxes = None if lesson.boxes is None or shear else _moved(lesson.boxes, affine, size)
-    vanishing = NO_POINT if lesson.vanishing is None else affine @ [*lesson.vanishing, 1]
-    return View(pixels, boxes, maps, vanishing)
+            layer[:] = _warp(labels, sample.size, affine / MAP_STRIDE, small, 0) / 255
+    boxes = None if sample.boxes is None or shear else _moved(sample.boxes, affine, size)
+    vanishing = NO_POINT if sample.vanishing is None else affine @ [*sample.vanishing, 1]
+    return AugmentedSample(pixels, boxes, maps, vanishing)
 
 
 def _warp(source: Array, covers: Size, affine: Array, size: Size, outside: int) -> Array:
@@ -101,7 +110,7 @@ def _moved(boxes: Array, affine: Array, size: Size) -> Array:
     halves = (boxes[:, 2:4] - boxes[:, :2]) / 2 * np.abs(affine.diagonal())
     low, high = (centres - halves).clip(0, size), (centres + halves).clip(0, size)
     visible = (high - low).prod(axis=1) / (4 * halves.prod(axis=1)).clip(1e-6)
-    plain = (visible > LEAST_VISIBLE) & (high[:, 1] - low[:, 1] > LEAST_HEIGHT)
+    plain = (visible > MIN_VISIBLE) & (high[:, 1] - low[:, 1] > MIN_HEIGHT)
     scores = np.where(plain, boxes[:, 4], DOUBTFUL)
     return np.column_stack([low, high, scores, boxes[:, 5]]).compress(
         (high - low).min(axis=1) > 1, 0

@@ -1,4 +1,4 @@
-"""The detector's head, and what it learns from a picture's boxes."""
+"""The detector's head, and what it learns from an image's boxes."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import generalized_box_iou_loss
 
-from road_context_ros.camera.boxes import overlaps
+from road_context_ros.camera.boxes import box_iou
 from road_context_ros.camera.detector import (
     BODIES,
     FAMILIES,
@@ -20,11 +20,11 @@ from road_context_ros.camera.detector import (
 )
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.types import Array
-from road_context_ros.training.augmentation import DOUBTFUL, View
+from road_context_ros.training.augmentation import DOUBTFUL, AugmentedSample
 from road_context_ros.training.dense_heads import RARE, DenseHead
 
 CELLS_A_BOX = 8
-LEAST_REACH = 0.8
+MIN_REACH = 0.8
 """Cells this near to a box's centre may answer for it, however small it is."""
 SIDE_WEIGHT, BODY_WEIGHT = 2.0, 0.3
 
@@ -41,7 +41,7 @@ class BoxHead(DenseHead):
         objects: Tensor = self.layers(features)
         return objects
 
-    def loss(self, raw: Tensor, views: Sequence[View]) -> Tensor:
+    def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
         rows, columns = raw.shape[2:]
         cells = raw.flatten(2).transpose(1, 2)
         centres = np.mgrid[:rows, :columns][::-1].reshape(2, -1).T.astype(np.float32) + 0.5
@@ -86,7 +86,7 @@ def _assign(
     """
     truth = (labelled[:, :4] / STRIDE).astype(np.float32)
     middles = (truth[:, :2] + truth[:, 2:]) / 2
-    reach = np.maximum((truth[:, 2:] - truth[:, :2]) / 2, LEAST_REACH)
+    reach = np.maximum((truth[:, 2:] - truth[:, :2]) / 2, MIN_REACH)
     claims: list[tuple[float, int, float, tuple[int, int]]] = []
     for index, family in enumerate(FAMILY_OF[labelled[:, 5].astype(int)]):
         across, down = (
@@ -96,7 +96,7 @@ def _assign(
         if labelled[index, 4] <= DOUBTFUL:
             counted[inside, family] = 0
         elif len(inside):
-            fits = overlaps(truth[index : index + 1], boxes[inside])[0].clip(0, 1)
+            fits = box_iou(truth[index : index + 1], boxes[inside])[0].clip(0, 1)
             central = np.exp(-(across[inside] ** 2 + down[inside] ** 2))
             merits = np.sqrt(scores[inside, family]) * (fits + 0.05) ** 4 * central
             best = np.argsort(-merits)[:CELLS_A_BOX]

@@ -1,4 +1,4 @@
-"""What a user is told of the pictures that they adapt a model on."""
+"""What a user is told of the images that they adapt a model on."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array
 from road_context_ros.training.linear_head import unit
 
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 THIN_CLASS = 20
 NEAR_DUPLICATE = 0.995
-MOST_COMPARED = 2000
+MAX_COMPARED = 2000
 THUMBNAIL = (32, 24)
 
 
@@ -34,8 +34,8 @@ def warn_of_thin_classes(labels: Sequence[str], truth: Array) -> None:
 
 
 def warn_of_twins(groups: Sequence[str], look_of: Callable[[int], Array]) -> None:
-    """`look_of` gives a row's picture as a unit vector."""
-    rows = range(0, len(groups), len(groups) // MOST_COMPARED + 1)
+    """`look_of` gives a row's image as a unit vector."""
+    rows = range(0, len(groups), len(groups) // MAX_COMPARED + 1)
     looks, owners = np.array([look_of(row) for row in rows]), np.array(groups)[rows]
     twins = (looks @ looks.T > NEAR_DUPLICATE) & (owners != owners[:, np.newaxis])
     if leaks := int(twins.any(axis=1).sum()):
@@ -46,7 +46,7 @@ def warn_of_twins(groups: Sequence[str], look_of: Callable[[int], Array]) -> Non
         )
 
 
-def thumbnail_look(picture: Picture) -> Array:
+def thumbnail_look(image: CameraImage) -> Array:
     """For where there is no embedding. Each row loses its mean, or all skies and roads match."""
-    pixels = picture.resized(THUMBNAIL).astype(np.float32)
+    pixels = image.resized(THUMBNAIL).astype(np.float32)
     return unit((pixels - pixels.mean(axis=1, keepdims=True)).ravel())

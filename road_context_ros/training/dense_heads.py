@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from road_context_ros.training.augmentation import View
+from road_context_ros.training.augmentation import AugmentedSample
 from road_context_ros.training.export import to_onnx
 from road_context_ros.training.onnx_graphs import stored_weights
 
@@ -31,7 +31,7 @@ class DenseHead(nn.Module):
         last.bias = nn.Parameter(torch.tensor(starting_values))
         self.layers = nn.Sequential(spread, nn.Conv2d(FEATURES, HIDDEN, 1), nn.ReLU(), last)
 
-    def loss(self, raw: Tensor, views: Sequence[View]) -> Tensor:
+    def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
         raise NotImplementedError
 
     def to_onnx(self) -> bytes:

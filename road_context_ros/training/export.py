@@ -15,7 +15,7 @@ IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_SPREAD = (0.229, 0.224, 0.225)
 
 
-class FromPicture(torch.nn.Module):
+class FromImage(torch.nn.Module):
     """From NxHxWx3 uint8 BGR to what ImageNet networks take, inside the graph."""
 
     def __init__(self) -> None:
@@ -26,8 +26,8 @@ class FromPicture(torch.nn.Module):
         self.mix.weight.copy_(torch.diag(1 / (255 * spread)).flip(1)[..., None, None])
         self.mix.bias = torch.nn.Parameter(-torch.tensor(IMAGENET_MEAN) / spread, False)
 
-    def forward(self, picture: torch.Tensor) -> torch.Tensor:
-        return self.mix.forward(picture.permute(0, 3, 1, 2).float())
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        return self.mix.forward(image.permute(0, 3, 1, 2).float())
 
 
 def to_onnx(

@@ -11,81 +11,83 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from road_context_ros.camera.quality import picture_fault
+from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Json
-from road_context_ros.datasets.scenes import Scene
+from road_context_ros.datasets.scenes import LabelledImage
 from road_context_ros.datasets.splits import group_folds
 from road_context_ros.inference.backbone_head import HEAD, fitted_size
-from road_context_ros.inference.model_folder import BACKBONE, Model, save_model
+from road_context_ros.inference.model_folder import BACKBONE, ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.task import Training
 from road_context_ros.training.adapt import adapted_card
 from road_context_ros.training.augmentation import whole_view
 from road_context_ros.training.checks import thumbnail_look, warn_of_twins, warn_of_unusable
 from road_context_ros.training.dense_heads import DenseHead
-from road_context_ros.training.samples import Lesson
+from road_context_ros.training.samples import TrainingSample
 
 log = logging.getLogger(__name__)
 
 BATCH = 8
 EPOCHS = 30
-MOST_STEPS = 800
+MAX_STEPS = 800
 RATE = 6e-4
 PULL = 0.004
 """The share of the way back to the default that each step takes, so that it is not forgotten."""
-FEW_PICTURES = 20
+FEW_IMAGES = 20
 
 
 def tune_head(
-    default: Model,
+    default: ModelFolder,
     head: DenseHead,
-    scenes: Sequence[Scene],
+    scenes: Sequence[LabelledImage],
     request: Training,
-    score: Callable[[Model, Sequence[Scene]], Json],
+    score: Callable[[ModelFolder, Sequence[LabelledImage]], Json],
     headline: str,
 ) -> Json:
     """Learn from most groups, and give the `score` of the default and the result on the rest."""
     fitted, scored = _split(scenes, request.seed)
     before = score(default, scored)
     head.load_onnx(default.network(HEAD))
-    _fit(head, default, [Lesson.of(scene) for scene in fitted], request)
+    _fit(head, default, [TrainingSample.of(scene) for scene in fitted], request)
 
     networks = default.networks() | {HEAD: head.to_onnx()}
     with TemporaryDirectory() as draft:
         save_model(Path(draft), default.card, networks)
-        after = score(Model.load(default.card.task, draft), scored)
+        after = score(ModelFolder.load(default.card.task, draft), scored)
     card = adapted_card(default.card, request, before, after, headline, len(fitted))
     save_model(request.out, card, networks, overwrite=request.overwrite)
     return {"before": before, "after": after}
 
 
-def _split(scenes: Sequence[Scene], seed: int) -> tuple[list[Scene], list[Scene]]:
+def _split(
+    scenes: Sequence[LabelledImage], seed: int
+) -> tuple[list[LabelledImage], list[LabelledImage]]:
     groups = [scene.group for scene in scenes]
     folds = group_folds(np.zeros(len(scenes)), groups, seed=seed)
-    warn_of_twins(groups, lambda row: thumbnail_look(scenes[row].picture()))
+    warn_of_twins(groups, lambda row: thumbnail_look(scenes[row].image()))
     fitted, scored = ([scenes[row] for row in rows] for rows in folds[seed % len(folds)])
-    clear = np.array([picture_fault(scene.picture()) is Status.OK for scene in fitted])
+    clear = np.array([image_fault(scene.image()) is Status.OK for scene in fitted])
     warn_of_unusable(clear)
     usable = list(compress(fitted, clear))
-    if len(usable) < FEW_PICTURES:
-        log.warning(
-            "only %d pictures to learn from, where %d are wanted", len(usable), FEW_PICTURES
-        )
+    if len(usable) < FEW_IMAGES:
+        log.warning("only %d pictures to learn from, where %d are wanted", len(usable), FEW_IMAGES)
     return usable, scored
 
 
-def _fit(head: DenseHead, default: Model, lessons: Sequence[Lesson], request: Training) -> None:
+def _fit(
+    head: DenseHead, default: ModelFolder, samples: Sequence[TrainingSample], request: Training
+) -> None:
     random = np.random.default_rng(request.seed)
     backbone = Runtime().open(default, BACKBONE)
-    steps = math.ceil((request.epochs or EPOCHS) * len(lessons) / BATCH)
-    steps = steps if request.epochs else min(steps, MOST_STEPS)
+    steps = math.ceil((request.epochs or EPOCHS) * len(samples) / BATCH)
+    steps = steps if request.epochs else min(steps, MAX_STEPS)
     start = [weights.detach().clone() for weights in head.parameters()]
     optimiser = torch.optim.Adam(head.parameters(), RATE)
     for step in tqdm(range(steps), "adapting", unit="step", leave=False, delay=1):
-        batch = [lessons[row] for row in random.integers(len(lessons), size=BATCH)]
+        batch = [samples[row] for row in random.integers(len(samples), size=BATCH)]
         size = fitted_size(batch[0].size, default.card.preprocessing["pixels"])
-        views = [whole_view(lesson, size, random) for lesson in batch]
+        views = [whole_view(sample, size, random) for sample in batch]
         features = [backbone.run({"picture": v.pixels[np.newaxis]})["features"] for v in views]
         optimiser.zero_grad()
         torch.autograd.backward(

@@ -10,9 +10,9 @@ ORIENTATIONS = 9
 CELL = 8
 
 
-def cell_histograms(picture: Tensor) -> Tensor:
-    """From NxHxWx3 pictures to N x orientations x rows x columns of gradient strength."""
-    grey = picture.float().mean(3).unsqueeze(1)
+def cell_histograms(image: Tensor) -> Tensor:
+    """From NxHxWx3 images to N x orientations x rows x columns of gradient strength."""
+    grey = image.float().mean(3).unsqueeze(1)
     across = functional.pad(grey[..., 2:] - grey[..., :-2], (1, 1, 0, 0))
     down = functional.pad(grey[..., 2:, :] - grey[..., :-2, :], (0, 0, 1, 1))
     bins = torch.arange(ORIENTATIONS).view(1, -1, 1, 1)

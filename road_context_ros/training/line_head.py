@@ -1,4 +1,4 @@
-"""The lane finder's head, and what it learns from a picture's lines."""
+"""The lane finder's head, and what it learns from an image's lines."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from road_context_ros.camera.detector import STRIDE
-from road_context_ros.training.augmentation import View
+from road_context_ros.training.augmentation import AugmentedSample
 from road_context_ros.training.dense_heads import RARE, DenseHead, map_loss
 
 LINE_WEIGHT, VANISHING_WEIGHT = 12.0, 0.12
@@ -33,7 +33,7 @@ class LineHead(DenseHead):
     def line_logits(raw: Tensor) -> Tensor:
         return functional.pixel_shuffle(raw[:, :4], 2)
 
-    def loss(self, raw: Tensor, views: Sequence[View]) -> Tensor:
+    def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
         lines = torch.from_numpy(np.stack([view.maps[:1] for view in views]))
         loss = LINE_WEIGHT * map_loss(self.line_logits(raw), lines)
 

@@ -1,4 +1,4 @@
-"""A head on an embedding: linear classes, and the distance to the nearest familiar picture."""
+"""A head on an embedding: linear classes, and the distance to the nearest familiar image."""
 
 from dataclasses import dataclass
 
@@ -18,22 +18,22 @@ def unit(vectors: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Head:
+class LinearHead:
     """Takes the backbone's `embedding`, 1xD, and scales it to unit length."""
 
     weights: Array
     """(D + 1) x classes, with the bias last."""
     prototypes: Array
-    """One vector for each kind of familiar picture. Under unit length, it asks a closer match."""
+    """One vector for each kind of familiar image. Under unit length, it asks a closer match."""
 
     @classmethod
-    def from_onnx(cls, network: bytes) -> "Head":
+    def from_onnx(cls, network: bytes) -> "LinearHead":
         stored = stored_weights(network)
         return cls(np.vstack([stored["weights"], stored["bias"]]), stored["prototypes"].T)
 
-    def judge(self, embeddings: Array) -> tuple[Array, Array]:
+    def predict(self, embeddings: Array) -> tuple[Array, Array]:
         """The logits and the strangeness, as the exported head gives them."""
-        return logits_of(self.weights, embeddings), strangeness_of(self.prototypes, embeddings)
+        return logits_of(self.weights, embeddings), ood_scores(self.prototypes, embeddings)
 
     def to_onnx(self) -> bytes:
         nodes = [
@@ -61,11 +61,11 @@ def logits_of(weights: Array, embeddings: Array) -> Array:
     return np.asarray(unit(embeddings) @ weights[:-1] + weights[-1])
 
 
-def strangeness_of(prototypes: Array, embeddings: Array) -> Array:
+def ood_scores(prototypes: Array, embeddings: Array) -> Array:
     return np.asarray(1 - (unit(embeddings) @ prototypes.T).max(axis=1))
 
 
-def evening_weights(truth: Array) -> Array:
+def balanced_weights(truth: Array) -> Array:
     """Each sample's weight, such that every class counts alike."""
     counts = np.bincount(truth)
     return np.asarray(len(truth) / np.count_nonzero(counts) / counts[truth])
@@ -77,7 +77,7 @@ def fit_weights(
     *,
     pull: float,
     start: Array | None = None,
-    emphasis: Array | None = None,
+    sample_weights: Array | None = None,
 ) -> Array:
     """Logistic regression on soft `targets`, with weights pulled towards `start` or zero.
 
@@ -85,7 +85,7 @@ def fit_weights(
     """
     inputs = np.column_stack([unit(embeddings), np.ones(len(embeddings))])
     origin = np.zeros((inputs.shape[1], targets.shape[1])) if start is None else start
-    weight = np.ones((len(inputs), 1)) if emphasis is None else emphasis[:, np.newaxis]
+    weight = np.ones((len(inputs), 1)) if sample_weights is None else sample_weights[:, np.newaxis]
 
     def loss_and_gradient(flat: Array) -> tuple[float, Array]:
         change = flat.reshape(origin.shape)

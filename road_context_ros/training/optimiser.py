@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-LEAST_CHANNELS = 32
+MIN_CHANNELS = 32
 
 
 class Optimiser:
@@ -39,7 +39,7 @@ class Optimiser:
 
 
 def _mixes_channels(weights: Tensor) -> bool:
-    return weights.ndim == 4 and min(weights.shape[:2]) >= LEAST_CHANNELS
+    return weights.ndim == 4 and min(weights.shape[:2]) >= MIN_CHANNELS
 
 
 def _as_matrix(kernels: Tensor) -> Tensor:

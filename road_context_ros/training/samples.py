@@ -1,4 +1,4 @@
-"""A labelled road picture, in the form that the dense heads learn from."""
+"""A labelled road image, in the form that the dense heads learn from."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.lane_detector import trace_lane
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array, Size
-from road_context_ros.datasets.scenes import Scene
+from road_context_ros.datasets.scenes import LabelledImage
 from road_context_ros.io.image_files import read_image
 
 MAP_WIDTH = 320
@@ -20,10 +20,10 @@ SURE_EDGE = 0.5
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What is not labelled is None. Maps are uint8, and cover the picture at any size."""
+class TrainingSample:
+    """What is not labelled is None. Maps are uint8, and cover the image at any size."""
 
-    picture: Callable[[], Picture]
+    image: Callable[[], CameraImage]
     size: Size
     boxes: Array | None = None
     """Nx6 as a detector gives them."""
@@ -33,13 +33,13 @@ class Lesson:
     banks: Array | None = None
 
     @classmethod
-    def of(cls, scene: Scene) -> "Lesson":
-        size = scene.picture().size
+    def of(cls, scene: LabelledImage) -> "TrainingSample":
+        size = scene.image().size
         masks = {name: _read_mask(file, size) for name, file in scene.masks.items()}
         painted = masks.get("lane_mask") if scene.lanes is None else paint(scene.lanes, size)
         lines = None if painted is None else ridges(painted)
         return cls(
-            scene.picture,
+            scene.image,
             size,
             scene.boxes,
             lines,
@@ -83,6 +83,6 @@ def find_vanishing(lines: Array, size: Size) -> Array | None:
     distances, angles = np.array([side[0] for side in sides]).T
     crossing = np.linalg.solve(np.column_stack([np.cos(angles), np.sin(angles)]), distances)
     heat = cv2.resize(lines, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) / np.float32(255)
-    sight = trace_lane(heat, crossing * size[0] / MAP_WIDTH, Lens.guessed(size))
-    plain = all(edge and edge.confidence > SURE_EDGE for edge in (sight.left, sight.right))
-    return sight.vanishing if plain else None
+    detection = trace_lane(heat, crossing * size[0] / MAP_WIDTH, Intrinsics.guessed(size))
+    plain = all(edge and edge.confidence > SURE_EDGE for edge in (detection.left, detection.right))
+    return detection.vanishing if plain else None

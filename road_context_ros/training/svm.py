@@ -18,7 +18,7 @@ def kernel(points: Tensor, others: Tensor, gamma: float | None) -> Tensor:
     return torch.exp(gamma * (2 * products - (points**2).sum(1, keepdim=True) - (others**2).sum(1)))
 
 
-class Duels(nn.Module):
+class OneVsOneSVC(nn.Module):
     """One SVM for each pair of classes. A class's logit is its log chance of winning all duels."""
 
     def __init__(
@@ -28,15 +28,15 @@ class Duels(nn.Module):
         pairs = list(combinations(np.unique(truth), 2))
         weights, biases = np.zeros((len(truth), len(pairs))), np.zeros(len(pairs))
         sides = np.zeros((2, len(pairs), classes))
-        for duel, (first, second) in enumerate(pairs):
+        for pair_index, (first, second) in enumerate(pairs):
             rows = np.flatnonzero(np.isin(truth, (first, second)))
             machine = SVC(
                 C=penalty, kernel="precomputed", class_weight="balanced" if balanced else None
             )
             machine.fit(gram.numpy()[np.ix_(rows, rows)], truth[rows] == first)
-            weights[rows[machine.support_], duel] = machine.dual_coef_[0]
-            biases[duel] = machine.intercept_[0]
-            sides[0, duel, first] = sides[1, duel, second] = 1
+            weights[rows[machine.support_], pair_index] = machine.dual_coef_[0]
+            biases[pair_index] = machine.intercept_[0]
+            sides[0, pair_index, first] = sides[1, pair_index, second] = 1
         self.weights = nn.Buffer(torch.tensor(weights).float())
         self.biases = nn.Buffer(torch.tensor(biases).float())
         self.sides = nn.Buffer(torch.tensor(sides).float().flatten(0, 1))

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from road_context_ros.camera.detector import Detector
-from road_context_ros.camera.lane_detection import LaneFinder, Sight
+from road_context_ros.camera.lane_detection import LaneDetection, LaneDetector
 from road_context_ros.camera.measuring import MeasuringEstimator
 from road_context_ros.camera.projection import Camera
 from road_context_ros.core.results import Point, Vehicle, Vehicles
@@ -13,18 +13,20 @@ from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
-from road_context_ros.vehicles.ranging import USUAL_HEIGHTS, View
+from road_context_ros.vehicles.ranging import USUAL_HEIGHTS, AngularBox
 from road_context_ros.vehicles.settings import VehiclesSettings
 from road_context_ros.vehicles.tracking import Track, Tracker
 
 FOLLOWING_SHARE = 0.5
 """A track carries on through boxes of this share of the score that starts one."""
 BORDER = 0.005
-"""A box this near to the picture's edge, as a share of its size, is cut by it."""
+"""A box this near to the image's edge, as a share of its size, is cut by it."""
 
 
 class VehiclesEstimator(MeasuringEstimator):
-    def __init__(self, settings: VehiclesSettings, detector: Detector, finder: LaneFinder) -> None:
+    def __init__(
+        self, settings: VehiclesSettings, detector: Detector, finder: LaneDetector
+    ) -> None:
         self._settings, self._detector = settings, detector
         self._tracker = Tracker(starting_score=settings.min_score, memory=settings.memory)
         super().__init__(settings, finder)
@@ -38,11 +40,11 @@ class VehiclesEstimator(MeasuringEstimator):
         self._tracker.step(stamp, np.empty((0, 6)))
         return Vehicles(stamp=stamp, frame_id=self._settings.base_frame, status=status)
 
-    def measure(self, frame: Frame, camera: Camera, sight: Sight) -> Vehicles:
-        if self._size != camera.lens.size:
-            self._size = camera.lens.size
+    def measure(self, frame: Frame, camera: Camera, detection: LaneDetection) -> Vehicles:
+        if self._size != camera.intrinsics.size:
+            self._size = camera.intrinsics.size
             self._tracker.reset()
-        found = self._detector.detect(frame.picture, FOLLOWING_SHARE * self._settings.min_score)
+        found = self._detector.detect(frame.image, FOLLOWING_SHARE * self._settings.min_score)
         tracks = self._tracker.step(frame.time, found)
         views, bearings = _views(np.array([track.box for track in tracks]).reshape(-1, 4), camera)
         return Vehicles(
@@ -58,7 +60,7 @@ class VehiclesEstimator(MeasuringEstimator):
         )
 
 
-def _views(boxes: Array, camera: Camera) -> tuple[list[View], list[list[float]]]:
+def _views(boxes: Array, camera: Camera) -> tuple[list[AngularBox], list[list[float]]]:
     """Each box's view, and the x and y of the ray to the middle of its foot."""
     left, top, right, bottom = boxes.T
     middle = (left + right) / 2
@@ -66,15 +68,15 @@ def _views(boxes: Array, camera: Camera) -> tuple[list[View], list[list[float]]]
     foot, head, one, other = camera.directions(pixels.reshape(2, -1).T).reshape(4, -1, 3)
     # To one metre ahead, which for a pitched camera is not one metre along its axis.
     foot, head, one, other = (ray / ray[:, :1].clip(0.1) for ray in (foot, head, one, other))
-    shares = boxes / (camera.lens.size * 2)
+    shares = boxes / (camera.intrinsics.size * 2)
     cut = (shares[:, :2] < BORDER) | (shares[:, 2:] > 1 - BORDER)
     width, height = (one - other)[:, 1].clip(1e-6), (head - foot)[:, 2].clip(1e-6)
     columns = (width, height, -foot[:, 2], *cut.T)
-    views = [View(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    views = [AngularBox(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
     return views, foot[:, :2].tolist()
 
 
-def _placed(track: Track, view: View, bearing: list[float], camera: Camera) -> Vehicle:
+def _placed(track: Track, view: AngularBox, bearing: list[float], camera: Camera) -> Vehicle:
     kind, ranged = track.object_class, track.range
     seen = partial(
         Vehicle,

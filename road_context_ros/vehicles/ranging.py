@@ -8,7 +8,7 @@ the distance and the time to collision.
 import math
 from typing import NamedTuple
 
-from road_context_ros.core.filters import Average, Trend
+from road_context_ros.core.filters import ExponentialAverage, LinearTrend
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.stamps import Stamp
 
@@ -26,10 +26,10 @@ SIZE_TIME, SPEED_TIME = 3.0, 0.4
 DOUBTFUL_SPEED, DOUBTFUL_SHARE, DOUBTFUL_TIME = 2.5, 0.4, 8.0
 """A speed may be in doubt by this many m/s, this share, or the distance in this many seconds."""
 CUT_WEIGHT = 1e-3
-"""What a box that the picture's edge cuts says of the object's size."""
+"""What a box that the image's edge cuts says of the object's size."""
 
 
-class View(NamedTuple):
+class AngularBox(NamedTuple):
     """A box as the camera sees it, in metres at one metre ahead."""
 
     width: float
@@ -42,13 +42,13 @@ class View(NamedTuple):
 
 class Range:
     def __init__(self) -> None:
-        self._last: View | None = None
+        self._last: AngularBox | None = None
         self._remoteness = 1.0
         """Depth, as a multiple of the first."""
-        self._trend = Trend(SPEED_TIME)
-        self._first_depth = Average(SIZE_TIME)
+        self._trend = LinearTrend(SPEED_TIME)
+        self._first_depth = ExponentialAverage(SIZE_TIME)
 
-    def step(self, stamp: Stamp, view: View, kind: ObjectClass, camera_height: float) -> None:
+    def step(self, stamp: Stamp, view: AngularBox, kind: ObjectClass, camera_height: float) -> None:
         if last := self._last:
             if not (view.cut_down or last.cut_down):
                 self._remoteness *= last.height / view.height
@@ -56,13 +56,13 @@ class Range:
                 self._remoteness *= last.width / view.width
         self._last = view
         if view.cut_across:  # More or less of it comes into view, which would pass for speed.
-            self._trend = Trend(SPEED_TIME)
+            self._trend = LinearTrend(SPEED_TIME)
         self._trend.add(stamp, self._remoteness)
 
         usual, spread = USUAL_HEIGHTS[kind]
         by_size, by_road = spread**-2, (max(view.drop, 0) / HORIZON_ERROR) ** 2
-        nearness = by_size * view.height / usual + by_road * view.drop / camera_height
-        depth = (by_size + by_road) / nearness
+        disparity = by_size * view.height / usual + by_road * view.drop / camera_height
+        depth = (by_size + by_road) / disparity
         weight = CUT_WEIGHT if view.cut_down else by_size + by_road
         self._first_depth.add(stamp, depth / self._remoteness, weight)
 
@@ -76,9 +76,9 @@ class Range:
     def closing_speed(self) -> float:
         """NaN while the box is too new or too unsteady to tell."""
         scale = self._first_depth.value()
-        speed, doubt = -scale * self._trend.rate, scale * self._trend.doubt
+        speed, slope_error = -scale * self._trend.rate, scale * self._trend.slope_error
         allowed = max(DOUBTFUL_SPEED, DOUBTFUL_SHARE * abs(speed), self.depth / DOUBTFUL_TIME)
-        return speed if doubt < allowed else math.nan
+        return speed if slope_error < allowed else math.nan
 
     @property
     def time_to_collision(self) -> float:

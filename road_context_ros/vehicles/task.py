@@ -5,15 +5,15 @@ from importlib import import_module
 from pathlib import Path
 
 from road_context_ros.camera.detector import CellDetector, Detector
-from road_context_ros.camera.pose import default_finder
-from road_context_ros.camera.quality import picture_fault
+from road_context_ros.camera.pose import default_lane_detector
+from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import ObjectClass, Vehicles
 from road_context_ros.core.streams import FRONT, FRONT_INFO
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.scenes import read_scenes
 from road_context_ros.evaluation.request import Evaluation
-from road_context_ros.inference.model_folder import CARD, Model
+from road_context_ros.inference.model_folder import CARD, ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.image_files import read_image
 from road_context_ros.task import Task, Training
@@ -30,7 +30,7 @@ METHODS = {
 
 
 def open_detector(settings: VehiclesSettings, runtime: Runtime) -> Detector:
-    model = Model.load(Vehicles.task, settings.model)
+    model = ModelFolder.load(Vehicles.task, settings.model)
     slides = model.card.method in METHODS
     labels = windows.LABELS if slides else list(ObjectClass.texts())
     if model.card.labels != labels:
@@ -45,8 +45,8 @@ def _predictor(settings: VehiclesSettings, runtime: Runtime) -> Callable[[Path],
     detector = open_detector(settings, runtime)
 
     def predict(path: Path) -> Json:
-        picture = read_image(path)
-        found, status = detect_usable(detector, picture), picture_fault(picture)
+        image = read_image(path)
+        found, status = detect_usable(detector, image), image_fault(image)
         return {
             "boxes": found[:, :5].round(3).tolist(),
             "classes": [ObjectClass(int(kind)).text for kind in found[:, 5]],
@@ -59,7 +59,7 @@ def _predictor(settings: VehiclesSettings, runtime: Runtime) -> Callable[[Path],
 
 def _evaluate(settings: VehiclesSettings, runtime: Runtime, request: Evaluation) -> Json:
     detector, scenes = open_detector(settings, runtime), read_scenes(request.manifest)
-    return score_detector(detector, scenes, settings.min_score, request.marker)
+    return score_detector(detector, scenes, settings.min_score, request.on_frame)
 
 
 def _train(request: Training) -> Json:
@@ -72,7 +72,7 @@ TASK = Task(
     settings=VehiclesSettings,
     streams=(FRONT, FRONT_INFO),
     estimator=lambda settings, runtime: VehiclesEstimator(
-        settings, open_detector(settings, runtime), default_finder(runtime)
+        settings, open_detector(settings, runtime), default_lane_detector(runtime)
     ),
     predictor=_predictor,
     evaluate=_evaluate,

@@ -5,21 +5,21 @@ from itertools import count
 
 import numpy as np
 
-from road_context_ros.camera.boxes import overlaps
+from road_context_ros.camera.boxes import box_iou
 from road_context_ros.camera.detector import FAMILY_OF
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.types import Array
 from road_context_ros.vehicles.ranging import Range
 
-LEAST_OVERLAP = 0.2
+MIN_IOU = 0.2
 # Boxes are compared this much larger, so that small and quick ones still overlap.
 MARGIN = 0.25
-WITHIN, LEAST_PART = 0.8, 0.15
+WITHIN, MIN_PART = 0.8, 0.15
 SPEED_TIME = 0.2
 LONGEST_GUESS = 0.4
 """Seconds for which a hidden box is thought to keep its speed."""
-MOST_IDS = 2**32
+MAX_IDS = 2**32
 
 
 @dataclass
@@ -73,7 +73,7 @@ class Tracker:
         for index, detection in enumerate(detections):
             track = matches.get(index)
             if track is None and detection[4] >= self._starting_score:
-                track = Track(next(self._numbers) % MOST_IDS, detection[:4], stamp)
+                track = Track(next(self._numbers) % MAX_IDS, detection[:4], stamp)
                 self._tracks.append(track)
             if track is not None:
                 track.take(stamp, detection)
@@ -86,10 +86,10 @@ class Tracker:
         ahead = np.array([[min(seconds(stamp - t.seen), LONGEST_GUESS)] for t in self._tracks])
         moves = np.tile(ahead * [track.speed for track in self._tracks], 2)
         expected = moves + [track.box for track in self._tracks]
-        fits = overlaps(_grown(detections[:, :4]), _grown(expected))
+        fits = box_iou(_grown(detections[:, :4]), _grown(expected))
         families = FAMILY_OF[[track.object_class for track in self._tracks]]
         fits *= FAMILY_OF[detections[:, 5].astype(int), np.newaxis] == families
-        boxes, tracks = np.nonzero(fits > LEAST_OVERLAP)
+        boxes, tracks = np.nonzero(fits > MIN_IOU)
         # Confident boxes choose first, and tracks that were just seen before those that hid.
         merits = fits[boxes, tracks] + (detections[boxes, 4] >= self._starting_score)
         order = np.argsort(ahead[tracks, 0] / 2 - merits)
@@ -106,7 +106,7 @@ def _without_parts(detections: Array) -> Array:
     ratios = np.minimum.outer(areas, areas) / np.maximum.outer(areas, areas)
     families = FAMILY_OF[detections[:, 5].astype(int)]
     # A box wholly within another overlaps it by just the ratio of their areas.
-    nested = (overlaps(detections, detections) > WITHIN * ratios) & (ratios > LEAST_PART)
+    nested = (box_iou(detections, detections) > WITHIN * ratios) & (ratios > MIN_PART)
     bettered = np.tril(nested & np.equal.outer(families, families), -1).any(axis=1)
     return detections.compress(~bettered, axis=0)
 

@@ -1,1 +1,1 @@
-"""Overlays for pictures. Colours are RGB here, as Pillow takes them."""
+"""Overlays for images. Colours are RGB here, as Pillow takes them."""

@@ -20,7 +20,7 @@ BAR_STEPS = 25
 
 
 def paste_card(canvas: Array, caption: Caption, slot: int) -> None:
-    """Draw on a BGR picture, in the `slot`th place along its top edge."""
+    """Draw on a BGR image, in the `slot`th place along its top edge."""
     steps = 0 if math.isnan(caption.confidence) else round(caption.confidence * BAR_STEPS)
     bgr, opacity = _render(caption._replace(confidence=steps / BAR_STEPS))
     top, left = MARGIN, MARGIN + slot * (WIDTH + MARGIN)

@@ -1,4 +1,4 @@
-"""The newest results, drawn over the newest pictures."""
+"""The newest results, drawn over the newest images."""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
@@ -6,7 +6,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import DriverState, Lane, NarrowingLevel, Result, Vehicles
 from road_context_ros.core.samples import GATE_SENSORS, Frame, GateSignals, Sample, Signal
 from road_context_ros.core.stamps import SECOND
@@ -25,7 +25,7 @@ from road_context_ros.viz.captions import (
     incidents,
 )
 from road_context_ros.viz.cards import MARGIN, paste_card
-from road_context_ros.viz.road_view import Patch, draw_road
+from road_context_ros.viz.road_view import Sprite, draw_road
 from road_context_ros.viz.tags import paste, tag
 from road_context_ros.viz.trail import Trail
 
@@ -38,17 +38,17 @@ BACKGROUND = (44, 36, 30)
 SHOWN_ON = {FRONT: ("road_type", "narrowing"), CABIN: ("driver",)}
 CARDS = (*SHOWN_ON[FRONT], *SHOWN_ON[CABIN], "passage")
 CARD_ROW = cards.HEIGHT + 2 * MARGIN
-LEAST_HEIGHT = 440
-"""A lower picture has no sky to spare, and gets a strip above it for the cards."""
+MIN_HEIGHT = 440
+"""A lower image has no sky to spare, and gets a strip above it for the cards."""
 BANNER_SIZE = 19
 CARRIED = SECOND // 5
 """Frames that a task skipped show its last boxes or lane for less than this long."""
 
 
-def fitted(picture: Picture, width: int = WIDTH) -> Array:
-    columns, rows = picture.size
+def fitted(image: CameraImage, width: int = WIDTH) -> Array:
+    columns, rows = image.size
     height = int(np.clip(2 * round(rows * width / columns / 2), width // 8, 2 * width))
-    return picture.resized((width, height))
+    return image.resized((width, height))
 
 
 class Dashboard:
@@ -79,7 +79,7 @@ class Dashboard:
         return result if isinstance(result, kind) else None
 
     def overlay(self, stream: Stream) -> Array:
-        """One camera's picture, with the results that come from it."""
+        """One camera's image, with the results that come from it."""
         captions = self.captions(SHOWN_ON[stream])
         canvas = self._cabin(CABIN_WIDTH) if stream is CABIN else self._front(len(captions))
         self._paste(canvas, captions)
@@ -101,9 +101,9 @@ class Dashboard:
         return canvas
 
     def road(self, width: int) -> Array:
-        """A small front picture with only the vehicles and the lane on it."""
+        """A small front image with only the vehicles and the lane on it."""
         canvas = self._fitted(FRONT, width)
-        draw_road(canvas, self._current(Vehicles), self._current(Lane), most_tags=1)
+        draw_road(canvas, self._current(Vehicles), self._current(Lane), max_tags=1)
         return canvas
 
     def captions(self, tasks: Collection[str]) -> dict[str, Caption]:
@@ -121,7 +121,7 @@ class Dashboard:
             paste_card(canvas, card, slot)
 
     def _fitted(self, stream: Stream, width: int) -> Array:
-        return fitted(self._frames[stream].picture, width).copy()
+        return fitted(self._frames[stream].image, width).copy()
 
     def _current(self, kind: type[M]) -> M | None:
         """The newest result, unless it would put things where they no longer are."""
@@ -131,9 +131,9 @@ class Dashboard:
         return result
 
     def _front(self, card_count: int) -> Array:
-        picture = fitted(self._frames[FRONT].picture)
-        strip = CARD_ROW if len(picture) < LEAST_HEIGHT else 0
-        canvas = cv2.copyMakeBorder(picture, strip, 0, 0, 0, cv2.BORDER_CONSTANT, value=BACKGROUND)
+        image = fitted(self._frames[FRONT].image)
+        strip = CARD_ROW if len(image) < MIN_HEIGHT else 0
+        canvas = cv2.copyMakeBorder(image, strip, 0, 0, 0, cv2.BORDER_CONSTANT, value=BACKGROUND)
         if not (self.newest(Vehicles) or self.newest(Lane)):
             return canvas
         traffic, lane = self._current(Vehicles), self._current(Lane)
@@ -142,8 +142,8 @@ class Dashboard:
         if cards_end > left:
             left, top = MARGIN, max(len(canvas) - MARGIN - birds_eye.HEIGHT, CARD_ROW)
         covered = (
-            Patch(0, 0, cards_end, CARD_ROW - MARGIN - strip),
-            Patch(left, top - strip, left + birds_eye.WIDTH, top - strip + birds_eye.HEIGHT),
+            Sprite(0, 0, cards_end, CARD_ROW - MARGIN - strip),
+            Sprite(left, top - strip, left + birds_eye.WIDTH, top - strip + birds_eye.HEIGHT),
         )
         draw_road(canvas[strip:], traffic, lane, covered)
         paste(canvas, birds_eye.birds_eye(traffic, lane), left, top, cards.ROUNDING)

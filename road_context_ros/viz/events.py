@@ -14,7 +14,7 @@ SAME_INCIDENT = 2 * SECOND
 """One that returns sooner has not ended."""
 
 
-class News:
+class EventDetector:
     def __init__(self) -> None:
         self.lane: Lane | None = None
         """The newest, which says where our path runs."""
@@ -53,11 +53,11 @@ def _gist(result: Result, said: Caption) -> tuple[str, str]:
     return said.headline, "" if measured else said.detail
 
 
-class Narrator:
+class EventLog:
     """Turns results into a line of text whenever one says something new."""
 
     def __init__(self) -> None:
-        self._news = News()
+        self._news = EventDetector()
         self._start: Stamp | None = None
 
     def tell(self, result: Result) -> list[str]:

@@ -1,4 +1,4 @@
-"""The lane and the road users, drawn over the picture that they were found in."""
+"""The lane and the road users, drawn over the image that they were found in."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,8 +35,8 @@ from road_context_ros.viz.tags import FARTHER, NEARER, paste, tag
 
 AREA_OPACITY = 0.25
 SUBPIXEL_BITS = 3
-MOST_FULL_TAGS, MOST_TAGS = 4, 9
-LEAST_SPEED = 0.5
+MAX_FULL_TAGS, MAX_TAGS = 4, 9
+MIN_SPEED = 0.5
 """Metres a second. A slower change of distance is not shown."""
 CLASS_COLOURS = {
     ObjectClass.PERSON: VIOLET,
@@ -45,13 +45,13 @@ CLASS_COLOURS = {
 }
 
 
-class Patch(NamedTuple):
+class Sprite(NamedTuple):
     left: int
     top: int
     right: int
     bottom: int
 
-    def meets(self, other: "Patch") -> bool:
+    def meets(self, other: "Sprite") -> bool:
         across = self.left < other.right and other.left < self.right
         return across and self.top < other.bottom and other.top < self.bottom
 
@@ -94,10 +94,10 @@ def draw_road(
     canvas: Array,
     traffic: Vehicles | None,
     lane: Lane | None,
-    covered: Iterable[Patch] = (),
-    most_tags: int = MOST_TAGS,
+    covered: Iterable[Sprite] = (),
+    max_tags: int = MAX_TAGS,
 ) -> None:
-    """Draw on the whole picture at any size. Tags keep clear of what will be `covered`."""
+    """Draw on the whole image at any size. Tags keep clear of what will be `covered`."""
     ahead = leader(traffic, lane)
     boxes = sorted(_boxes(canvas, traffic), key=lambda box: _rank(box[0], ahead)) if traffic else []
     if lane and lane.valid:
@@ -110,7 +110,7 @@ def draw_road(
         colour = colour_of(vehicle, ahead)[::-1]
         cv2.rectangle(canvas, box[:2], box[2:], colour, 2 if vehicle is ahead else 1)
     if traffic:
-        _draw_tags(canvas, traffic, boxes[:most_tags], ahead, list(covered))
+        _draw_tags(canvas, traffic, boxes[:max_tags], ahead, list(covered))
 
 
 def _rank(vehicle: Vehicle, ahead: Vehicle | None) -> tuple[bool, float]:
@@ -122,10 +122,10 @@ def _scale(canvas: Array, result: Lane | Vehicles) -> tuple[float, float]:
     return canvas.shape[1] / result.image_width, canvas.shape[0] / result.image_height
 
 
-def _boxes(canvas: Array, traffic: Vehicles) -> Iterator[tuple[Vehicle, Patch]]:
+def _boxes(canvas: Array, traffic: Vehicles) -> Iterator[tuple[Vehicle, Sprite]]:
     for vehicle in traffic.vehicles:
         scaled = zip(vehicle.box, _scale(canvas, traffic) * 2, strict=True)
-        yield vehicle, Patch(*(max(round(side * scale), 0) for side, scale in scaled))
+        yield vehicle, Sprite(*(max(round(side * scale), 0) for side, scale in scaled))
 
 
 def _draw_lane(canvas: Array, lane: Lane) -> None:
@@ -145,7 +145,7 @@ def _draw_lane(canvas: Array, lane: Lane) -> None:
 
 
 def _reaching(line: Array, row: int) -> Array:
-    """Carry a line's near end on to `row`, as it may leave the picture at the side."""
+    """Carry a line's near end on to `row`, as it may leave the image at the side."""
     step = line[0] - line[1]
     if step[1] < 0.1 or line[0, 1] >= row:
         return line
@@ -162,43 +162,43 @@ def wordings(vehicle: Vehicle, traffic: Vehicles) -> tuple[str, str]:
     if math.isnan(vehicle.position.x):
         return name, ""
     distance = metres(vehicle.position.x, traffic)
-    pace = f"  {NEARER if speed > 0 else FARTHER}{abs(speed):.0f} m/s"
-    return f"{name}  {distance}{pace if abs(speed) > LEAST_SPEED else ''}", distance
+    limiter = f"  {NEARER if speed > 0 else FARTHER}{abs(speed):.0f} m/s"
+    return f"{name}  {distance}{limiter if abs(speed) > MIN_SPEED else ''}", distance
 
 
 def _draw_tags(
     canvas: Array,
     traffic: Vehicles,
-    boxes: Sequence[tuple[Vehicle, Patch]],
+    boxes: Sequence[tuple[Vehicle, Sprite]],
     ahead: Vehicle | None,
-    taken: list[Patch],
+    taken: list[Sprite],
 ) -> None:
     """The most pressing come first. A tag that finds no room is shortened, and then left out."""
     taken += [box for vehicle, box in boxes if vehicle is ahead]
     for rank, (vehicle, box) in enumerate(boxes):
         colour = colour_of(vehicle, ahead)
         ink, paper = (INK, colour) if vehicle is ahead else (colour, INK)
-        texts = filter(None, wordings(vehicle, traffic)[rank >= MOST_FULL_TAGS :])
+        texts = filter(None, wordings(vehicle, traffic)[rank >= MAX_FULL_TAGS :])
         choices = (
-            (picture, place)
-            for picture in (tag(text, ink, paper) for text in texts)
-            for place in _places(canvas, box, picture)
+            (image, place)
+            for image in (tag(text, ink, paper) for text in texts)
+            for place in _places(canvas, box, image)
             if not any(map(place.meets, taken))
         )
         if choice := next(choices, None):
-            picture, place = choice
-            paste(canvas, picture, place.left, place.top)
+            image, place = choice
+            paste(canvas, image, place.left, place.top)
             taken.append(place)
 
 
-def _places(canvas: Array, box: Patch, picture: Array) -> Iterator[Patch]:
+def _places(canvas: Array, box: Sprite, image: Array) -> Iterator[Sprite]:
     """Above the box and then below it; centred, and then flush with either side."""
-    height, width = picture.shape[:2]
+    height, width = image.shape[:2]
     for top in (box.top - height - 1, box.bottom + 2):
         for wanted in ((box.left + box.right - width) // 2, box.left, box.right - width):
             left = min(max(wanted, 0), canvas.shape[1] - width)
             if left >= 0 and 0 <= top <= len(canvas) - height:
-                yield Patch(left, top, left + width, top + height)
-    if box.right - box.left > 2 * width:  # So near that it fills the picture's height.
+                yield Sprite(left, top, left + width, top + height)
+    if box.right - box.left > 2 * width:  # So near that it fills the image's height.
         middle = (box.top + box.bottom) // 2
-        yield Patch(box.left, middle, box.left + width, middle + height)
+        yield Sprite(box.left, middle, box.left + width, middle + height)

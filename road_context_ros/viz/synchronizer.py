@@ -10,7 +10,7 @@ from road_context_ros.core.stamps import SECOND, Stamp
 
 PATIENCE = 3 * SECOND // 2
 """A task that is silent for longer is off, and no frame waits longer."""
-MOST_WAITING = 45
+MAX_WAITING = 45
 
 
 class Waiting(NamedTuple):
@@ -20,12 +20,12 @@ class Waiting(NamedTuple):
     """Its stamp tells it from the frame before."""
 
 
-class Pairing:
+class Synchronizer:
     """`clock` is the node's, so nothing times out while a replay is paused."""
 
     def __init__(self) -> None:
         self._frames: deque[Waiting] = deque()
-        self._results = defaultdict[str, deque[Result]](lambda: deque(maxlen=MOST_WAITING))
+        self._results = defaultdict[str, deque[Result]](lambda: deque(maxlen=MAX_WAITING))
         self._heard: dict[str, Stamp] = {}
         self._last_stamp: Stamp | None = None
 
@@ -51,7 +51,7 @@ class Pairing:
             if not stamped
             or all(result.stamp >= frame.time for result in newest.values())
             or abs(clock - since) > PATIENCE
-            or len(self._frames) - index > MOST_WAITING
+            or len(self._frames) - index > MAX_WAITING
         ]
         if not ready:
             return None

@@ -23,7 +23,7 @@ def font(size: int) -> Any:
 
 @lru_cache(maxsize=256)
 def tag(text: str, ink: Colour, paper: Colour, size: int = SIZE) -> Array:
-    """The text as a BGR picture, with a little paper around it."""
+    """The text as a BGR image, with a little paper around it."""
     return _palette(ink, paper).take(np.hstack([_letter(c, size) for c in f" {text} "]), axis=0)
 
 

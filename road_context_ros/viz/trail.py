@@ -14,14 +14,14 @@ from road_context_ros.core.types import Array
 
 SPACING = 5.0
 """Metres. A standing vehicle's position wanders by less, so its heading holds."""
-MOST_POINTS = 400
+MAX_POINTS = 400
 LONGEST_JUMP = 120.0
 
 
 class Trail:
     def __init__(self) -> None:
-        self._points: deque[Array] = deque(maxlen=MOST_POINTS)
-        self._levels: deque[Level] = deque(maxlen=MOST_POINTS)
+        self._points: deque[Array] = deque(maxlen=MAX_POINTS)
+        self._levels: deque[Level] = deque(maxlen=MAX_POINTS)
         self._here, self._stamp = np.zeros(3), 0
 
     def add(self, result: NarrowingLevel) -> None:

@@ -13,30 +13,30 @@ from road_context_ros.io.videos import video_writer
 from road_context_ros.viz.dashboard import Dashboard
 
 CAMERA_STOPPED = SECOND // 2
-"""After this long without a picture, results are drawn over the last one."""
+"""After this long without an image, results are drawn over the last one."""
 
 
 @contextmanager
 def film(
     path: Path, streams: Sequence[Stream], *, cabin: bool, activation: bool = False
 ) -> Iterator[Callable[[Stamp, Sample | None, Sequence[Result]], None]]:
-    """Take each step of a replay. Cabin pictures are personal, and show only with `cabin`."""
+    """Take each step of a replay. Cabin images are personal, and show only with `cabin`."""
     cameras = (FRONT, GATE_CAMERA, CABIN) if cabin else (FRONT, GATE_CAMERA)
     main = next((stream for stream in cameras if stream in streams), None)
     dashboard = Dashboard()
-    last_picture: Stamp | None = None
+    last_image: Stamp | None = None
     with video_writer(path) as write:
 
         def take(clock: Stamp, sample: Sample | None, results: Sequence[Result]) -> None:
-            nonlocal last_picture
+            nonlocal last_image
             dashboard.take(sample, results)
             if activation and isinstance(state := dashboard.results.get("driver"), DriverState):
                 dashboard.activation = state.activation
-            new_picture = sample is not None and sample.stream is main
-            if new_picture:
-                last_picture = clock
-            stopped = last_picture is not None and clock - last_picture > CAMERA_STOPPED
-            if main is None or new_picture or (stopped and results):
+            new_image = sample is not None and sample.stream is main
+            if new_image:
+                last_image = clock
+            stopped = last_image is not None and clock - last_image > CAMERA_STOPPED
+            if main is None or new_image or (stopped and results):
                 try:
                     canvas = dashboard.whole(main, cabin=cabin)
                 except InputError:

@@ -75,6 +75,10 @@ def test_a_target_is_judged_by_the_median_of_the_ratios():
 def test_a_feed_plays_to_and_fro_with_new_stamps(road, compressed):
     feed = camera_feed(FRONT, [road()] * 3, "480p", compressed=compressed)
     assert [feed.place(index) for index in range(6)] == [0, 1, 2, 1, 0, 1]
-    wire = feed.wire(4, stamp := 1_700_000_000_123_456_789)
-    frame = read_sample(FRONT, wire)
-    assert (frame.stamp, peek_stamp(wire.data), frame.picture.size) == (stamp, stamp, (640, 480))
+    serialized = feed.serialized(4, stamp := 1_700_000_000_123_456_789)
+    frame = read_sample(FRONT, serialized)
+    assert (frame.stamp, peek_stamp(serialized.data), frame.image.size) == (
+        stamp,
+        stamp,
+        (640, 480),
+    )

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.projection import Camera
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Road
 from road_context_ros.core.samples import Calibration, Frame
 from road_context_ros.core.streams import FRONT, FRONT_INFO
@@ -33,8 +33,10 @@ class Rig:
     @cached_property
     def _sources(self):
         """For each pixel, where a wider, level pinhole sees the same ray."""
-        lens = Lens(self.size, (self.focal,) * 2, tuple(np.divide(self.size, 2)), self.distortion)
-        camera = Camera(lens, self.height, self.pitch, self.yaw, self.roll)
+        intrinsics = Intrinsics(
+            self.size, (self.focal,) * 2, tuple(np.divide(self.size, 2)), self.distortion
+        )
+        camera = Camera(intrinsics, self.height, self.pitch, self.yaw, self.roll)
         pixels = np.mgrid[: self.size[1], : self.size[0]][::-1].reshape(2, -1).T
         rays = camera.directions(pixels.astype(float))
         level = np.divide(WIDE, 2) - 640 * rays[:, 1:] / rays[:, :1]
@@ -44,7 +46,7 @@ class Rig:
         pose = replace(Pose(**pose), height=self.height, focal=640 / WIDE[0], horizon=0.5)
         level = stage_road(Scene(road, seed=3), 20 * time, WIDE, pose, gap).pixels
         bgr = cv2.remap(level, self._sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        return Frame(stream=FRONT, stamp=round(time * 1e9), picture=Picture.of(bgr))
+        return Frame(stream=FRONT, stamp=round(time * 1e9), image=CameraImage.of(bgr))
 
     def calibration(self):
         (cx, cy), focal = np.divide(self.size, 2), self.focal

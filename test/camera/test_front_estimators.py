@@ -1,4 +1,4 @@
-"""Stories told to the default front models, with simulated pictures."""
+"""Stories told to the default front models, with simulated images."""
 
 import math
 from itertools import groupby
@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, Road
 from road_context_ros.core.samples import Fix, Frame
 from road_context_ros.core.stamps import nanoseconds, seconds
@@ -23,11 +23,11 @@ def estimator(task):
     return Configuration().runner(task).estimator
 
 
-def show(subject, pictures, fps=5, start=0):
-    stamps = (nanoseconds(start + index / fps) for index in range(len(pictures)))
+def show(subject, images, fps=5, start=0):
+    stamps = (nanoseconds(start + index / fps) for index in range(len(images)))
     frames = [
-        Frame(stream=FRONT, stamp=s, picture=Picture.of(p))
-        for s, p in zip(stamps, pictures, strict=True)
+        Frame(stream=FRONT, stamp=s, image=CameraImage.of(p))
+        for s, p in zip(stamps, images, strict=True)
     ]
     return [result for frame in frames for result in subject.step(frame)]
 
@@ -104,8 +104,8 @@ def test_the_rate_is_kept_and_a_skipped_frame_is_never_decoded(road, fps):
     decoded = []
     subject = estimator("road_type")
     for index in range(2 * fps):
-        picture = Picture(lambda index=index: decoded.append(index) or road())
-        subject.step(Frame(stream=FRONT, stamp=nanoseconds(index / fps), picture=picture))
+        image = CameraImage(lambda index=index: decoded.append(index) or road())
+        subject.step(Frame(stream=FRONT, stamp=nanoseconds(index / fps), image=image))
     assert decoded == list(range(0, 2 * fps, fps // 5))
 
 
@@ -127,5 +127,5 @@ def test_real_clips(real_data, cli, clip, expected):
 
 def test_the_resolution_may_change_mid_stream(road):
     sizes = [(640, 360), (1920, 1080), (320, 240), (1242, 375)]
-    pictures = [cv2.resize(road(Road.CITY, 3.0 * n), size) for n, size in enumerate(sizes)]
-    assert [r.road_type for r in show(estimator("road_type"), pictures)] == [Road.CITY] * 4
+    images = [cv2.resize(road(Road.CITY, 3.0 * n), size) for n, size in enumerate(sizes)]
+    assert [r.road_type for r in show(estimator("road_type"), images)] == [Road.CITY] * 4

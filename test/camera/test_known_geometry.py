@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, ObjectClass, Road
 from road_context_ros.core.status import Status
 
@@ -84,7 +84,9 @@ def test_the_horizon_is_followed_onto_a_slope(rigs):
 
 
 def test_a_road_with_no_lines_is_no_lane(rigs, road):
-    frame = replace(rigs["level"].frame(0), picture=Picture.of(road(Road.MAJOR, 0, Level.LEVEL_3)))
+    frame = replace(
+        rigs["level"].frame(0), image=CameraImage.of(road(Road.MAJOR, 0, Level.LEVEL_3))
+    )
     (lane,) = rigs["level"].estimator("lane", calibrated=False).step(frame)
     assert (lane.valid, lane.status, lane.left.points) == (False, Status.UNCERTAIN, ())
     assert math.isnan(lane.steering_angle)

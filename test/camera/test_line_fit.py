@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from road_context_ros.camera.detector import read_cells
 from road_context_ros.camera.line_fit import fit_ego_lines
-from road_context_ros.core.filters import Trend
+from road_context_ros.core.filters import LinearTrend
 
 DEPTHS = np.linspace(0.03, 0.35, 40)
 ROW = DEPTHS[1] - DEPTHS[0]
@@ -66,7 +66,7 @@ def test_cells_that_propose_one_object_give_one_box_and_other_families_stay():
 
 @given(st.lists(st.integers(3 * 10**7, 3 * 10**8), min_size=30, max_size=40), st.floats(-9, 9))
 def test_a_trend_is_exact_on_a_line_however_the_stamps_fall(steps, rate):
-    trend = Trend(0.4)
+    trend = LinearTrend(0.4)
     for stamp in np.cumsum(steps):
         trend.add(1_700_000_000 * 10**9 + int(stamp), 3 + rate * stamp / 1e9)
     assert (trend.rate, trend.value) == pytest.approx((rate, 3 + rate * stamp / 1e9), abs=1e-6)

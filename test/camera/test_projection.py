@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from road_context_ros.camera.calibration_files import read_calibration
-from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.projection import Camera, angles_towards
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import Calibration
 from road_context_ros.core.streams import FRONT_INFO
 
-PINHOLE = Lens((1280, 720), (1000.0, 990.0), (650.0, 350.0), calibrated=True)
+PINHOLE = Intrinsics((1280, 720), (1000.0, 990.0), (650.0, 350.0), calibrated=True)
 LENSES = [
     PINHOLE,
     replace(PINHOLE, distortion=(-0.2, 0.03, 0.001, -0.001, 0.0)),
@@ -52,33 +52,33 @@ def test_angles_have_the_signs_of_rep_103():
 
 
 @given(st.sampled_from(LENSES), small, small, small, st.floats(10, 80), st.floats(-3, 3))
-def test_a_point_comes_back_from_the_picture(lens, pitch, yaw, roll, x, y):
-    camera = Camera(lens, 1.6, pitch, yaw, roll, 1.2, -0.2)
+def test_a_point_comes_back_from_the_image(intrinsics, pitch, yaw, roll, x, y):
+    camera = Camera(intrinsics, 1.6, pitch, yaw, roll, 1.2, -0.2)
     back = camera.to_road(camera.to_pixels(np.array([[x, y]])))[0]
     assert back == pytest.approx([x, y], rel=2e-3, abs=0.01)
 
 
 @given(st.sampled_from(LENSES), small, small, small)
-def test_the_vanishing_point_gives_the_pitch_and_yaw(lens, pitch, yaw, roll):
-    vanishing = Camera(lens, 1.6, pitch, yaw, roll).to_pixels(np.array([[1e9, 0.0]]))[0]
-    assert angles_towards(lens, vanishing, roll) == pytest.approx((pitch, yaw), abs=1e-4)
+def test_the_vanishing_point_gives_the_pitch_and_yaw(intrinsics, pitch, yaw, roll):
+    vanishing = Camera(intrinsics, 1.6, pitch, yaw, roll).to_pixels(np.array([[1e9, 0.0]]))[0]
+    assert angles_towards(intrinsics, vanishing, roll) == pytest.approx((pitch, yaw), abs=1e-4)
 
 
-def test_a_point_far_to_the_side_does_not_fold_back_into_the_picture():
+def test_a_point_far_to_the_side_does_not_fold_back_into_the_image():
     barrel = replace(PINHOLE, distortion=(-0.2, 0.0, 0.0, 0.0, 0.0))
     assert np.isnan(barrel.pixels(np.array([[2.2, 0.0]]))).all()
 
 
 def test_a_binned_window_of_the_sensor_sees_the_same_rays():
-    whole = Lens.of(calibration())
-    part = Lens.of(calibration(window=(200, 100, 800, 400))).resized((400, 200))
+    whole = Intrinsics.of(calibration())
+    part = Intrinsics.of(calibration(window=(200, 100, 800, 400))).resized((400, 200))
     seen = part.rays(np.array([[50.0, 30.0]]))
     assert seen == pytest.approx(whole.rays(np.array([[300.0, 160.0]])))
     assert whole.resized((640, 480)) is None
 
 
 def test_zeros_mean_an_uncalibrated_camera():
-    assert Lens.of(calibration(matrix=np.zeros((3, 3)), window=(0, 0, 0, 0))) is None
+    assert Intrinsics.of(calibration(matrix=np.zeros((3, 3)), window=(0, 0, 0, 0))) is None
 
 
 @pytest.mark.parametrize(
@@ -92,15 +92,15 @@ def test_zeros_mean_an_uncalibrated_camera():
 )
 def test_a_calibration_that_cannot_be_used_is_refused(changes, cause):
     with pytest.raises(InputError, match=cause):
-        Lens.of(calibration(**changes))
+        Intrinsics.of(calibration(**changes))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_calibration_file_gives_the_raw_and_the_rectified_lens(tmp_path, encoding):
     (tmp_path / "front.yaml").write_text(YAML, encoding, newline="\r\n")
     stored = read_calibration(tmp_path / "front.yaml")
-    assert Lens.of(stored) == LENSES[1]
-    assert Lens.of(stored, rectified=True) == Lens(
+    assert Intrinsics.of(stored) == LENSES[1]
+    assert Intrinsics.of(stored, rectified=True) == Intrinsics(
         (1280, 720), (900, 900), (640, 360), (), False, True
     )
 

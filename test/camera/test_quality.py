@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.camera.quality import picture_fault
-from road_context_ros.core.image import Picture
+from road_context_ros.camera.quality import image_fault
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, Road
 from road_context_ros.core.status import Status
 
@@ -36,19 +36,19 @@ SPOILERS = {
 def test_each_fault_is_named(road, name):
     spoil, status = SPOILERS[name]
     spoiled = np.clip(spoil(road(Road.CITY)), 0, 255).astype(np.uint8)
-    assert picture_fault(Picture.of(spoiled)) is status
+    assert image_fault(CameraImage.of(spoiled)) is status
 
 
 def test_snow_is_not_overexposure(road):
-    assert picture_fault(Picture.of(road(Road.MAJOR, snow=Level.LEVEL_3))) is Status.OK
+    assert image_fault(CameraImage.of(road(Road.MAJOR, snow=Level.LEVEL_3))) is Status.OK
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 500), (500, 1), (2, 2)])
 def test_a_speck_is_unusable(shape):
-    assert picture_fault(Picture.of(np.full(shape, 90, np.uint8))) is Status.SMEARED
+    assert image_fault(CameraImage.of(np.full(shape, 90, np.uint8))) is Status.SMEARED
 
 
-def test_real_pictures_pass(real_data):
+def test_real_images_pass(real_data):
     files = sorted(real_data.glob("*/*/*.jpg"))[::10]
-    faults = [picture_fault(Picture.of(cv2.imread(str(file)))) for file in files]
+    faults = [image_fault(CameraImage.of(cv2.imread(str(file)))) for file in files]
     assert np.count_nonzero(faults) < 0.01 * len(files)

@@ -3,7 +3,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.samples import Calibration, Frame
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import FRONT
@@ -15,9 +15,9 @@ START = 1_700_000_000 * SECOND
 
 @pytest.fixture
 def camera_bag(tmp_path):
-    """Writes a bag of (topic, seconds, picture). A topic's name says if it is compressed.
+    """Writes a bag of (topic, seconds, image). A topic's name says if it is compressed.
 
-    A Calibration may stand in a picture's place.
+    A Calibration may stand in an image's place.
     """
 
     def write(name, frames, frame_id=""):
@@ -27,8 +27,8 @@ def camera_bag(tmp_path):
                 if isinstance(bgr, Calibration):
                     sample = replace(bgr, stamp=stamp)
                 else:
-                    picture = Picture.of(bgr)
-                    sample = Frame(stream=FRONT, stamp=stamp, frame_id=frame_id, picture=picture)
+                    image = CameraImage.of(bgr)
+                    sample = Frame(stream=FRONT, stamp=stamp, frame_id=frame_id, image=image)
                 add(topic, stamp, write_sample(sample, compressed=topic.endswith("/compressed")))
         return tmp_path / name
 

@@ -8,7 +8,7 @@ from road_context_ros.core.streams import camera_info_beside
 from road_context_ros.demo.simulated import calibration
 from road_context_ros.io.cadence import Cadence
 
-PICTURE = np.zeros((24, 32, 3), np.uint8)
+IMAGE = np.zeros((24, 32, 3), np.uint8)
 
 
 def row(outcome, first):
@@ -22,7 +22,7 @@ def commands(outcome):
 
 def test_a_bag_shows_its_gap_its_tasks_and_its_launch_commands(cli, camera_bag):
     moments = [n / 10 for n in range(41) if not 10 < n < 25]
-    bag = camera_bag("my drive", [("zed/left/compressed", t, PICTURE) for t in moments])
+    bag = camera_bag("my drive", [("zed/left/compressed", t, IMAGE) for t in moments])
     outcome = cli("inspect", bag)
     assert row(outcome, "/zed/left/compressed")[1:] == [
         "CompressedImage",
@@ -39,7 +39,7 @@ def test_a_bag_shows_its_gap_its_tasks_and_its_launch_commands(cli, camera_bag):
 
 
 def test_two_cameras_are_listed_before_the_user_is_asked_to_choose(cli, camera_bag):
-    bag = camera_bag("two", [("cam0", 0, PICTURE), ("cam1", 0, PICTURE)])
+    bag = camera_bag("two", [("cam0", 0, IMAGE), ("cam1", 0, IMAGE)])
     unsure = cli("inspect", bag)
     assert row(unsure, "/cam1")[-1] == "bgr8 32x24"
     assert "choose with --front TOPIC: /cam0, /cam1" in unsure.err
@@ -48,9 +48,9 @@ def test_two_cameras_are_listed_before_the_user_is_asked_to_choose(cli, camera_b
     assert replay[-2:] == ["front_topic:=/cam1", "cabin_topic:=/cam0"]
 
 
-def test_only_the_camera_info_beside_the_picture_is_taken_unasked(cli, camera_bag):
-    pictures = [(f"zed/{eye}/image_raw/compressed", 0, PICTURE) for eye in ("left", "right")]
-    bag = camera_bag("stereo", [*pictures, ("zed/left/camera_info", 0, calibration((32, 24)))])
+def test_only_the_camera_info_beside_the_image_is_taken_unasked(cli, camera_bag):
+    images = [(f"zed/{eye}/image_raw/compressed", 0, IMAGE) for eye in ("left", "right")]
+    bag = camera_bag("stereo", [*images, ("zed/left/camera_info", 0, calibration((32, 24)))])
 
     left = cli("inspect", bag, "--front", "/zed/left/image_raw")
     assert row(left, "/zed/left/camera_info")[-1] == "plumb_bob 32x24, focal length 26"
@@ -72,8 +72,8 @@ def test_only_the_camera_info_beside_the_picture_is_taken_unasked(cli, camera_ba
         ("image", "camera_info"),
     ],
 )
-def test_camera_info_is_named_as_image_transport_names_it(picture, info):
-    assert camera_info_beside(picture) == info
+def test_camera_info_is_named_as_image_transport_names_it(image, info):
+    assert camera_info_beside(image) == info
 
 
 def test_a_video_is_a_front_camera(cli, highway_video):

@@ -19,8 +19,8 @@ def story(lines, task, key):
     return [value for value, _ in groupby(line[key] for line in lines if line["task"] == task)]
 
 
-def pictures(video):
-    return [record.sample().picture.bgr for record in open_video(video, FRONT).records()]
+def images(video):
+    return [record.sample().image.bgr for record in open_video(video, FRONT).records()]
 
 
 def test_every_output_changes_in_the_simulated_drive(cli, drive_bag):
@@ -37,7 +37,7 @@ def test_every_output_changes_in_the_simulated_drive(cli, drive_bag):
     assert any((car["time_to_collision"] or 9) < 3 for line in seen for car in line["vehicles"])
 
 
-def test_the_output_bag_stands_alone_and_holds_no_picture(cli, drive_bag, tmp_path):
+def test_the_output_bag_stands_alone_and_holds_no_image(cli, drive_bag, tmp_path):
     lines = cli(
         "process", drive_bag, "--tasks", "driver,passage", "--json", "--out", tmp_path / "out"
     ).lines
@@ -59,7 +59,7 @@ def test_the_output_bag_keeps_the_camera_info(cli, camera_bag, road, tmp_path):
 
 def test_the_video_has_every_frame_with_cards_on_it(cli, highway_video, tmp_path):
     assert cli("process", highway_video, "--video", tmp_path / "out.mp4").code == 0
-    drawn, plain = pictures(tmp_path / "out.mp4"), pictures(highway_video)
+    drawn, plain = images(tmp_path / "out.mp4"), images(highway_video)
     assert len(drawn) == len(plain)
     assert drawn[0][20:90, 20:220].mean() < 0.6 * plain[0][14:60, 14:146].mean()
 
@@ -69,11 +69,11 @@ def test_the_cabin_is_in_a_video_only_when_asked(cli, camera_bag, road, tmp_path
     bag = camera_bag("both", frames)
     cli("process", bag, "--video", tmp_path / "plain.mp4")
     cli("process", bag, "--video", tmp_path / "asked.mp4", "--show-cabin")
-    plain, asked = (pictures(tmp_path / f"{n}.mp4")[0][300:, 600:] for n in ("plain", "asked"))
+    plain, asked = (images(tmp_path / f"{n}.mp4")[0][300:, 600:] for n in ("plain", "asked"))
     assert plain.max() < 10 < 100 < asked.max()
 
 
-def test_a_folder_plays_in_natural_order_past_a_damaged_picture(cli, road, tmp_path):
+def test_a_folder_plays_in_natural_order_past_a_damaged_image(cli, road, tmp_path):
     for number in (1, 2, 10):
         cv2.imwrite(str(tmp_path / f"frame{number}.png"), road(travelled=number) * (number < 10))
     (tmp_path / "frame3.png").write_bytes(b"damaged")

@@ -6,15 +6,15 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Lane, Level, Road, Side, Vehicles
 from road_context_ros.evaluation.metrics import calibration_bins
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
 from road_context_ros.passage.logs import simulate_log
-from road_context_ros.report.charts import MOST_BINS, Chart
+from road_context_ros.report.charts import MAX_BINS, Chart
 from road_context_ros.report.drive import drive_report
-from road_context_ros.report.key_frames import MOST_KEPT, KeyFrames
-from road_context_ros.report.timeline import MOST_POINTS, State, Track
+from road_context_ros.report.key_frames import MAX_KEPT, KeyFrames
+from road_context_ros.report.timeline import MAX_POINTS, State, TimelineRow
 from road_context_ros.scenery.cabin import render_cabin
 
 MARKUP = '<marquee>&amp;"><img src=x onerror=y>'
@@ -78,21 +78,21 @@ def test_a_chart_of_hours_stays_small_and_keeps_a_swerve_and_a_gap():
     chart = Chart("m", 0.5, signed=True)
     for second in range(36_000):
         chart.add(second, -1.9 if second == 777 else math.nan if 9000 < second < 9999 else 0.1)
-    assert MOST_BINS / 2 <= len(chart.bins) <= MOST_BINS
+    assert MAX_BINS / 2 <= len(chart.bins) <= MAX_BINS
     assert (chart.top, min(each.low for each in chart.bins)) == (2, -1.9)
     assert chart.outline(36_000).count("M") == 2
 
 
-def test_a_long_drive_keeps_few_pictures_and_points_but_its_rare_moment():
-    frames, track = KeyFrames(), Track()
-    picture = Picture.of(np.zeros((4, 4), np.uint8))
+def test_a_long_drive_keeps_few_images_and_points_but_its_rare_moment():
+    frames, track = KeyFrames(), TimelineRow()
+    image = CameraImage.of(np.zeros((4, 4), np.uint8))
     for second in range(20_000):
-        frames.offer(second, picture, [State("rare" if second == 777 else "usual", (0, 0, 0))])
+        frames.offer(second, image, [State("rare" if second == 777 else "usual", (0, 0, 0))])
         track.plot(second, 0.5)
     times = [frame.time for frame in frames.kept]
-    assert (len(times), 777 in times) == (MOST_KEPT, True)
+    assert (len(times), 777 in times) == (MAX_KEPT, True)
     assert np.diff([*times, 20_000]).max() < 5000
-    assert MOST_POINTS / 2 <= len(track.confidences) <= MOST_POINTS
+    assert MAX_POINTS / 2 <= len(track.confidences) <= MAX_POINTS
 
 
 @pytest.mark.parametrize(("task", "label"), [("road_type", "city"), ("narrowing", "3")])
@@ -110,10 +110,10 @@ def test_an_evaluations_page_names_its_mistakes(cli, class_folders, page, tmp_pa
 def test_the_cabin_is_on_an_evaluations_page_only_when_asked(cli, page, tmp_path):
     (tmp_path / "cabin" / "talking").mkdir(parents=True)
     cv2.imwrite(str(tmp_path / "cabin/talking/a.jpg"), render_cabin("safe", 0))
-    for name, flags, pictures in (("plain", [], 0), ("asked", ["--show-cabin"], 1)):
+    for name, flags, images in (("plain", [], 0), ("asked", ["--show-cabin"], 1)):
         cli("evaluate", "driver", tmp_path / "cabin", "--report", tmp_path / name, *flags)
         assert "talking/a.jpg" in page(tmp_path / name).text
-        assert len(page(tmp_path / name).values("src")) == pictures
+        assert len(page(tmp_path / name).values("src")) == images
 
 
 def test_calibration_compares_confidence_with_the_share_right():

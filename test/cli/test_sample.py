@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from road_context_ros.camera.boxes import overlaps
-from road_context_ros.core.image import Picture
+from road_context_ros.camera.boxes import box_iou
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import ObjectClass, Road
 from road_context_ros.datasets.manifests import read_manifest
 from road_context_ros.datasets.scenes import read_scenes
@@ -38,7 +38,7 @@ def test_a_frame_is_not_picked_twice_to_make_up_the_count():
 
 def test_pixels_tell_scenes_apart_where_a_model_has_no_embedding(road):
     scenes = (road(), road(travelled=2.0), road(Road.CITY))
-    first, later, city = (look_of(Picture.of(bgr)) for bgr in scenes)
+    first, later, city = (look_of(CameraImage.of(bgr)) for bgr in scenes)
     assert first @ later > first @ city
 
 
@@ -90,7 +90,7 @@ def sampled_scene(cli, camera_bag, tmp_path):
 
 def test_guessed_boxes_are_labels_that_training_reads(sampled_scene):
     scene, stage = sampled_scene("vehicles")
-    fits = overlaps(scene.boxes, np.array(stage.cars))[:, 0]
+    fits = box_iou(scene.boxes, np.array(stage.cars))[:, 0]
     assert fits.max() > 0.6
     assert scene.boxes[fits.argmax(), 5] == ObjectClass.CAR
 

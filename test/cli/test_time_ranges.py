@@ -38,14 +38,14 @@ def read(tmp_path, camera_bag):
     ],
 )
 def test_a_range_gives_two_frames_a_second(read, text):
-    found = [(e.label, e.time, e.picture().bgr.mean()) for e in read(text)]
+    found = [(e.label, e.time, e.image().bgr.mean()) for e in read(text)]
     assert found == [("city", 1, 10), ("city", 1.5, 15), ("major", 8.5, 85), ("major", 9, 90)]
 
 
 def test_the_camera_is_the_tasks_unless_a_topic_is_named(read):
     (cabin,) = read("path,start,end,label\nbag,0,1,safe", Activity.texts())
     (rear,) = read("path,start,end,label,topic\nbag,0,1,city,/rear")
-    assert (cabin.picture().bgr.mean(), rear.picture().bgr.mean()) == (200, 222)
+    assert (cabin.image().bgr.mean(), rear.image().bgr.mean()) == (200, 222)
 
 
 def test_a_cabin_is_not_taken_for_the_road(read, camera_bag):

@@ -22,7 +22,7 @@ LINE = [[10, 90], [80, 50]]
 
 
 def write(folder, files):
-    """None stands for a 200x100 picture."""
+    """None stands for a 200x100 image."""
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if content is None:
@@ -91,7 +91,7 @@ def test_every_layout_gives_the_same_box(tmp_path, manifest, files):
     write(tmp_path, files)
     (scene,) = read_scenes(tmp_path / manifest)
     assert scene.boxes.tolist() == [pytest.approx(VAN)]
-    assert scene.picture().size == (200, 100)
+    assert scene.image().size == (200, 100)
 
 
 def lanes(*entries):
@@ -135,10 +135,10 @@ def test_a_fault_is_named_with_its_place(tmp_path, files, cause):
 
 
 def test_a_manifest_keeps_its_cells_and_tells_empty_from_unlabelled(tmp_path):
-    pictures = dict.fromkeys(("a.jpg", "b.jpg", "c.jpg"))
+    images = dict.fromkeys(("a.jpg", "b.jpg", "c.jpg"))
     manifest = f"path,group,has_boxes,note\n{tmp_path}/a.jpg,X,,wet\nb.jpg,x,TRUE\nc.jpg,y,0"
     boxes = "path,x0,y0,x1,y1,class,score\na.jpg,-5,10,60,150,bike,0.25"
-    write(tmp_path, pictures | {"m.csv": manifest, "boxes.csv": boxes})
+    write(tmp_path, images | {"m.csv": manifest, "boxes.csv": boxes})
     a, b, c = read_scenes(tmp_path / "m.csv")
     assert a.boxes.tolist() == [[0, 10, 60, 100, 0.25, ObjectClass.TWO_WHEELER]]
     assert (b.boxes.shape, c.boxes, a.cells["note"]) == ((0, 6), None, "wet")
@@ -158,7 +158,7 @@ def test_yolo_boxes_follow_a_phones_rotation(tmp_path):
     exif[0x0112] = 6
     Image.new("RGB", (100, 200)).save(tmp_path / "a.jpg", exif=exif)
     (scene,) = read_scenes(tmp_path)
-    assert (scene.picture().size, scene.boxes.tolist()) == ((200, 100), [pytest.approx(VAN)])
+    assert (scene.image().size, scene.boxes.tolist()) == ((200, 100), [pytest.approx(VAN)])
 
 
 def test_lanes_come_from_either_format(tmp_path):

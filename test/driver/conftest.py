@@ -8,7 +8,7 @@ from road_context_ros.scenery.cabin import render_cabin
 def write_cabins(tmp_path):
     """Draw labelled cabins, one driver to a group, and give their manifest."""
 
-    def write(name, activities, seeds, *, each=3, change=lambda picture: picture):
+    def write(name, activities, seeds, *, each=3, change=lambda image: image):
         folder = tmp_path / name
         folder.mkdir()
         rows = ["path,label,group"]
@@ -16,8 +16,8 @@ def write_cabins(tmp_path):
             for drawn, label in activities.items():
                 for moment in range(each):
                     file = f"{seed}_{label}_{moment}.jpg"
-                    picture = cv2.pyrDown(render_cabin(drawn, 0.7 * moment + seed, seed))
-                    cv2.imwrite(str(folder / file), change(picture))
+                    image = cv2.pyrDown(render_cabin(drawn, 0.7 * moment + seed, seed))
+                    cv2.imwrite(str(folder / file), change(image))
                     rows.append(f"{file},{label},driver{seed}")
         (folder / "manifest.csv").write_text("\n".join(rows))
         return folder / "manifest.csv"

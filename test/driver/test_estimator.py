@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Activity, Alert
 from road_context_ros.core.samples import Frame, Reading
 from road_context_ros.core.stamps import nanoseconds
@@ -33,12 +33,12 @@ def estimator():
 
 
 def see(estimator, pixels, seconds=0.0):
-    frame = Frame(stream=CABIN, stamp=nanoseconds(seconds), picture=Picture.of(pixels))
+    frame = Frame(stream=CABIN, stamp=nanoseconds(seconds), image=CameraImage.of(pixels))
     (state,) = estimator.step(frame)
     return state
 
 
-def watch(estimator, activity, start, end):
+def monitor(estimator, activity, start, end):
     times = np.arange(start, end, 1 / RATE)
     return [see(estimator, render_cabin(activity, time), time) for time in times]
 
@@ -54,28 +54,28 @@ def test_each_drawn_activity_is_named_in_colour_and_in_grey(estimator, activity)
 
 
 def test_texting_raises_an_alert_that_attention_clears(estimator):
-    assert not any(state.alert for state in watch(estimator, "safe", 0, 1))
-    assert watch(estimator, "texting_right", 1, 5)[-1].alert is Alert.NOTICE
-    calm = watch(estimator, "safe", 5, 8.5)
+    assert not any(state.alert for state in monitor(estimator, "safe", 0, 1))
+    assert monitor(estimator, "texting_right", 1, 5)[-1].alert is Alert.NOTICE
+    calm = monitor(estimator, "safe", 5, 8.5)
     assert (calm[RATE].alert, calm[-1].alert) == (Alert.NOTICE, Alert.NONE)
 
 
 def test_a_camera_that_stops_keeps_the_alert_and_a_reset_drops_it(estimator):
-    watch(estimator, "texting_right", 0, 4)
+    monitor(estimator, "texting_right", 0, 4)
     (state,) = estimator.advance(nanoseconds(14))
     assert (state.status, state.alert, state.camera_unusable) == (Status.STALE, Alert.NOTICE, True)
     estimator.reset()
-    assert watch(estimator, "texting_right", 0, 0.5)[-1].alert is Alert.NONE
+    assert monitor(estimator, "texting_right", 0, 0.5)[-1].alert is Alert.NONE
 
 
 def test_odometry_at_a_standstill_silences(estimator):
-    watch(estimator, "texting_right", 0, 4)
+    monitor(estimator, "texting_right", 0, 4)
     estimator.step(Reading(stream=ODOM, stamp=nanoseconds(4), value=0.0))
-    (state,) = watch(estimator, "texting_right", 4, 4.1)
+    (state,) = monitor(estimator, "texting_right", 4, 4.1)
     assert (state.activity, state.alert) == (Activity.TEXTING_RIGHT, Alert.NONE)
 
 
-def test_a_frozen_picture_of_texting_starts_no_alert(estimator):
+def test_a_frozen_image_of_texting_starts_no_alert(estimator):
     pixels = render_cabin("texting_right", 0)
     states = [see(estimator, pixels, seconds / 2) for seconds in range(10)]
     assert states[-1].status is Status.FROZEN
@@ -91,7 +91,7 @@ def test_right_hand_drive_names_the_other_hand_and_mirrors_the_map(estimator):
     np.testing.assert_allclose(right.activation, left.activation[:, ::-1], atol=12)
 
 
-def test_a_picture_that_is_no_cabin_is_unknown_and_points_to_training(estimator):
+def test_an_image_that_is_no_cabin_is_unknown_and_points_to_training(estimator):
     tiles = np.random.default_rng(0).integers(256, size=(12, 16, 3), dtype=np.uint8)
     state = see(estimator, tiles.repeat(40, 0).repeat(40, 1))
     assert (state.activity, state.status) == (Activity.UNKNOWN, Status.UNFAMILIAR)
@@ -113,12 +113,12 @@ def test_evaluate_counts_false_alerts_and_times_true_ones(write_cabins, monkeypa
 
 @pytest.mark.skipif(not DATA.is_dir(), reason="needs the real pictures in ../shared/data")
 def test_real_unseen_drivers_are_understood_and_real_roads_refused(estimator):
-    judge = estimator.classifier.judge
+    predict = estimator.classifier.predict
     cabins = read_manifest(DATA / "driver" / "manifest.csv", Activity.texts())
     unseen = [cabin for cabin in cabins if cabin.group in {"p012", "p026", "p049", "p064"}][::6]
-    assert np.mean([judge(c.picture()).label(Activity).text == c.label for c in unseen]) >= 0.85
+    assert np.mean([predict(c.image()).label(Activity).text == c.label for c in unseen]) >= 0.85
     roads = read_manifest(DATA / "road_type" / "manifest.csv")[::20]
-    assert np.mean([judge(road.picture()).status is not Status.OK for road in roads]) >= 0.95
+    assert np.mean([predict(road.image()).status is not Status.OK for road in roads]) >= 0.95
 
 
 def test_running_imports_no_training_library():

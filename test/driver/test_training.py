@@ -7,18 +7,18 @@ import timm
 import torch
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.driver.estimator import open_classifier
 from road_context_ros.driver.settings import DriverSettings
 from road_context_ros.driver.task import TASK
 from road_context_ros.driver.train import adapt, default, vgg
 from road_context_ros.driver.train.body_detector import BodyDetector
-from road_context_ros.driver.train.dataset import Lesson
+from road_context_ros.driver.train.dataset import CabinDataset
 from road_context_ros.driver.train.fitting import batches, infer
 from road_context_ros.driver.train.train import TRAINERS
 from road_context_ros.evaluation.classification import evaluate_classifier
 from road_context_ros.evaluation.request import Evaluation
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.scenery.cabin import render_cabin
 from road_context_ros.task import Training
@@ -59,7 +59,7 @@ def test_a_method_learns_and_its_folder_runs(method, write_cabins, tmp_path):
     TASK.train(
         Training(manifest=manifest, out=out, method=method, epochs=40, unlabelled=(unlabelled,))
     )
-    assert Model.load("driver", out).card.method == method
+    assert ModelFolder.load("driver", out).card.method == method
     assert score(out, manifest)["accuracy"] >= 0.8
 
 
@@ -68,12 +68,12 @@ def test_the_default_recipe_trains_on_its_own_labels(write_cabins, tmp_path, mon
     monkeypatch.setattr(timm, "create_model", lambda name, **_: create(name, depths=(1, 1, 1, 1)))
     manifest = write_cabins("cabins", ACTIVITIES, range(2), each=1)
     request = Training(manifest=manifest, out=tmp_path, epochs=1, unlabelled=(manifest.parent,))
-    lesson = Lesson.prepare(request)
+    dataset = CabinDataset.prepare(request)
     with caplog.at_level("INFO", default.log.name):
-        network = default.train_convnext(lesson)
+        network = default.train_convnext(dataset)
     counts = [r.args[-1] for r in caplog.records if r.name == default.log.name]
-    assert counts[0] == len(lesson.pictures) < counts[-1]
-    assert np.isfinite(infer(network, batches(lesson.pictures, network.size), "logits")).all()
+    assert counts[0] == len(dataset.images) < counts[-1]
+    assert np.isfinite(infer(network, batches(dataset.images, network.size), "logits")).all()
 
 
 def test_the_weights_read_back_from_onnx_give_the_same_answer():
@@ -81,16 +81,18 @@ def test_the_weights_read_back_from_onnx_give_the_same_answer():
     pixels = render_cabin("drinking", 0)
     restored = infer(
         adapt.restore(classifier.model),
-        batches([pixels], classifier.shown(Picture.of(pixels)).shape[1::-1]),
+        batches([pixels], classifier.shown(CameraImage.of(pixels)).shape[1::-1]),
         "logits",
     )
-    np.testing.assert_allclose(restored, classifier.run(Picture.of(pixels))["logits"], atol=0.05)
+    np.testing.assert_allclose(
+        restored, classifier.run(CameraImage.of(pixels))["logits"], atol=0.05
+    )
 
 
 def test_adapting_finds_the_wheel_and_learns_what_is_familiar(write_cabins, tmp_path, caplog):
-    def other_car(picture):
-        picture[::8] //= 2
-        return cv2.flip(picture, 1)
+    def other_car(image):
+        image[::8] //= 2
+        return cv2.flip(image, 1)
 
     activities = {"phone_right": "phone_left", "texting_left": "texting_right"}
     manifest = write_cabins("mine", activities, range(16), each=1, change=other_car)
@@ -104,7 +106,7 @@ def test_adapting_finds_the_wheel_and_learns_what_is_familiar(write_cabins, tmp_
     assert scores["before"]["accuracy"] == 0 < scores["after"]["accuracy"]
     assert "smeared pictures are not learned from" in caplog.text
     assert "class drinking is thin" in caplog.text
-    assert Model.load("driver", tmp_path / "model").card.preprocessing["right_hand_drive"]
+    assert ModelFolder.load("driver", tmp_path / "model").card.preprocessing["right_hand_drive"]
     assert score(tmp_path / "model", later)["accuracy"] >= 0.75
     assert score(tmp_path / "model", write_cabins("old", ACTIVITIES, [1], each=1))["unknown"] == 1
 
@@ -131,17 +133,17 @@ def test_a_covered_camera_is_refused_before_training(write_cabins, tmp_path):
         TASK.train(Training(manifest=manifest, out=tmp_path / "model"))
 
 
-def test_sharp_pictures_show_each_activity_as_often_and_thumbnails_count_less():
+def test_sharp_images_show_each_activity_as_often_and_thumbnails_count_less():
     sharp, thumbnail = np.zeros((240, 320, 3)), np.zeros((60, 80, 3))
-    emphasis = default.emphasis_of([sharp] * 4 + [thumbnail], np.array([0, 0, 0, 7, 7]))
-    np.testing.assert_allclose(emphasis, [2 / 3, 2 / 3, 2 / 3, 2, 1 / 4])
+    sample_weights = default.sample_weights_of([sharp] * 4 + [thumbnail], np.array([0, 0, 0, 7, 7]))
+    np.testing.assert_allclose(sample_weights, [2 / 3, 2 / 3, 2 / 3, 2, 1 / 4])
 
 
 def test_hog_equals_scikit_images():
     reference = pytest.importorskip("skimage.feature")
-    picture = np.random.default_rng(0).random((48, 64, 3)) * 255
-    expected = reference.hog(picture.mean(axis=2), cells_per_block=(2, 2))
-    ours = block_features(cell_histograms(torch.from_numpy(picture)[None]))[0]
+    image = np.random.default_rng(0).random((48, 64, 3)) * 255
+    expected = reference.hog(image.mean(axis=2), cells_per_block=(2, 2))
+    ours = block_features(cell_histograms(torch.from_numpy(image)[None]))[0]
     np.testing.assert_allclose(ours, expected, atol=1e-4)
 
 
@@ -150,11 +152,11 @@ def test_the_body_detector_follows_a_body_that_it_has_not_seen():
     torch.manual_seed(0)
 
     def scene(left):
-        picture = random.integers(40, size=(96, 128, 3), dtype=np.uint8)
-        cv2.ellipse(picture, (round(128 * (left + 0.25)), 48), (26, 32), 0, 0, 360, (220,) * 3, -1)
-        return picture, np.array([left, 0.1, left + 0.5, 0.9])
+        image = random.integers(40, size=(96, 128, 3), dtype=np.uint8)
+        cv2.ellipse(image, (round(128 * (left + 0.25)), 48), (26, 32), 0, 0, 360, (220,) * 3, -1)
+        return image, np.array([left, 0.1, left + 0.5, 0.9])
 
-    pictures, boxes = zip(*map(scene, np.linspace(0, 0.5, 16)), strict=True)
-    detector = BodyDetector(pictures, dict(enumerate(boxes)), (128, 96), seed=0)
-    for picture, box in map(scene, (0.05, 0.45)):
-        np.testing.assert_allclose(detector(torch.from_numpy(picture)), box, atol=0.12)
+    images, boxes = zip(*map(scene, np.linspace(0, 0.5, 16)), strict=True)
+    detector = BodyDetector(images, dict(enumerate(boxes)), (128, 96), seed=0)
+    for image, box in map(scene, (0.05, 0.45)):
+        np.testing.assert_allclose(detector(torch.from_numpy(image)), box, atol=0.12)

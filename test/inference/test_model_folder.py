@@ -3,10 +3,10 @@ import json
 import pytest
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.inference.model_folder import SHIPPED, Card, Model, save_model
+from road_context_ros.inference.model_folder import SHIPPED, ModelCard, ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
 
-CARD = Card(task="road_type", method="test", labels=["a"])
+CARD = ModelCard(task="road_type", method="test", labels=["a"])
 
 
 @pytest.fixture
@@ -16,36 +16,38 @@ def folder(tmp_path):
 
 
 def test_round_trip(folder):
-    model = Model.load("road_type", folder)
+    model = ModelFolder.load("road_type", folder)
     assert (model.card, model.network("head")) == (CARD, b"weights")
 
 
 def test_another_tasks_model_is_refused(folder):
     with pytest.raises(InputError, match="model for road_type, not for driver"):
-        Model.load("driver", folder)
+        ModelFolder.load("driver", folder)
 
 
 def test_an_unknown_version_is_refused(folder):
     (folder / "model.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="format version 99"):
-        Model.load("road_type", folder)
+        ModelFolder.load("road_type", folder)
 
 
 @pytest.mark.parametrize("text", ["", "{", "[1]", "7", '{"format_version": 1}'])
 def test_a_damaged_card_is_named(folder, text):
     (folder / "model.json").write_text(text)
     with pytest.raises(InputError, match=r"model\.json"):
-        Model.load("road_type", folder)
+        ModelFolder.load("road_type", folder)
 
 
 def test_a_changed_network_is_refused(folder):
     (folder / "head.onnx").write_bytes(b"other")
     with pytest.raises(InputError, match=r"head\.onnx is damaged"):
-        Model.load("road_type", folder).network("head")
+        ModelFolder.load("road_type", folder).network("head")
 
 
 def test_the_front_heads_share_one_backbone():
-    first, second = (Runtime().open(Model.load(t), "backbone") for t in ("road_type", "narrowing"))
+    first, second = (
+        Runtime().open(ModelFolder.load(t), "backbone") for t in ("road_type", "narrowing")
+    )
     assert first is second
 
 

@@ -6,7 +6,7 @@ import onnxruntime
 import pytest
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 
 
@@ -15,7 +15,7 @@ from road_context_ros.inference.runtime import Runtime
 )
 def test_a_missing_device_is_an_error():
     with pytest.raises(InputError, match=r"^device cuda needs onnxruntime-gpu"):
-        Runtime(device="cuda").open(Model.load("driver"), "head")
+        Runtime(device="cuda").open(ModelFolder.load("driver"), "head")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")

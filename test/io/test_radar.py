@@ -10,7 +10,12 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.streams import POINT_CLOUD, RADAR
 from road_context_ros.io.messages.radar import DATATYPES, cloud_message
 from road_context_ros.io.messages.samples import read_sample
-from road_context_ros.io.messages.serialization import Wire, build, header_message, typestore
+from road_context_ros.io.messages.serialization import (
+    SerializedMessage,
+    build,
+    header_message,
+    typestore,
+)
 from road_context_ros.io.radar_targets import RadarOptions, read_target_list, read_targets
 from road_context_ros.io.sources import ReadOptions, open_recording
 
@@ -38,7 +43,7 @@ def cloud(columns, kinds=(), order="<", height=1):
 
 
 def targets(message, **options):
-    columns = read_sample(RADAR, Wire.of(message)).columns
+    columns = read_sample(RADAR, SerializedMessage.of(message)).columns
     return np.array(read_targets(columns, RadarOptions(**options)))
 
 
@@ -140,13 +145,13 @@ def test_radar_msgs_that_a_bag_defines(tmp_path, kind, plugin):
         link = writer.add_connection("/objects", message.__msgtype__, typestore=store)
         writer.write(link, 5, store.serialize_cdr(message, message.__msgtype__))
     (record,) = open_recording(tmp_path / "bag", ReadOptions(wanted=[RADAR])).records()
-    assert targets(record.wire().parse())[:3, 0] == pytest.approx([4, 3, -5])
+    assert targets(record.serialized().parse())[:3, 0] == pytest.approx([4, 3, -5])
 
 
 def test_a_lidar_is_not_taken_for_a_radar(tmp_path):
     with Writer(tmp_path / "bag", version=8) as writer:
         link = writer.add_connection("/velodyne_points", POINT_CLOUD, typestore=typestore())
-        writer.write(link, 5, Wire.of(cloud(PLACE)).data)
+        writer.write(link, 5, SerializedMessage.of(cloud(PLACE)).data)
     with pytest.raises(InputError, match="it holds /velodyne_points"):
         open_recording(tmp_path / "bag", ReadOptions(wanted=[RADAR]))
 
@@ -156,9 +161,11 @@ def test_sensor_msgs_py_agrees():
     from rclpy.serialization import deserialize_message
     from sensor_msgs.msg import PointCloud2
 
-    wire = Wire.of(cloud(PLACE | {"range_rate": SPEED, "rcs": STRENGTH}, {"rcs": "i1"}))
-    points = theirs.read_points(deserialize_message(bytes(wire.data), PointCloud2))
-    for name, values in read_sample(RADAR, wire).columns.items():
+    serialized = SerializedMessage.of(
+        cloud(PLACE | {"range_rate": SPEED, "rcs": STRENGTH}, {"rcs": "i1"})
+    )
+    points = theirs.read_points(deserialize_message(bytes(serialized.data), PointCloud2))
+    for name, values in read_sample(RADAR, serialized).columns.items():
         assert values.tolist() == points[name].tolist()
 
 

@@ -37,7 +37,7 @@ def test_a_phones_rotation_is_applied(tmp_path):
     quarter_turn_clockwise = (0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
     data[matrix : matrix + 36] = struct.pack(">9i", *quarter_turn_clockwise)
     path.write_bytes(data)
-    bgr = frames(path)[0].picture.bgr
+    bgr = frames(path)[0].image.bgr
     assert bgr.shape == (64, 32, 3)
     assert bgr[:30].min() > 200 > 50 > bgr[34:].max()
 

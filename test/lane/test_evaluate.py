@@ -1,27 +1,27 @@
 import numpy as np
 import pytest
 
-from road_context_ros.camera.lane_detection import Edge, Sight
+from road_context_ros.camera.lane_detection import Edge, LaneDetection
 from road_context_ros.core.errors import InputError
-from road_context_ros.datasets.scenes import Scene
-from road_context_ros.lane.evaluate import ego_edges, score_finder
+from road_context_ros.datasets.scenes import LabelledImage
+from road_context_ros.lane.evaluate import ego_edges, score_detector
 
-# On a picture of 640x360, where the tolerance is 12.8 pixels.
+# On an image of 640x360, where the tolerance is 12.8 pixels.
 LEFT, RIGHT = np.array([[200.0, 360], [200, 160]]), np.array([[440.0, 360], [440, 160]])
 NEIGHBOUR = np.array([[640.0, 260], [400, 160]])
 
 
 class Told:
-    def __init__(self, sight):
-        self.find, self.reset = lambda *_: sight, lambda: None
+    def __init__(self, detection):
+        self.find, self.reset = lambda *_: detection, lambda: None
 
 
 @pytest.fixture
 def score(labelled_roads):
     def run(left, right=None, lanes=(LEFT, RIGHT, NEIGHBOUR), confidence=1.0):
         edges = [None if line is None else Edge(line, confidence) for line in (left, right)]
-        scene = Scene(labelled_roads.parent / "0.png", "drive", lanes=list(lanes))
-        scores = score_finder(Told(Sight(None, *edges)), [scene], 0.2)
+        scene = LabelledImage(labelled_roads.parent / "0.png", "drive", lanes=list(lanes))
+        scores = score_detector(Told(LaneDetection(None, *edges)), [scene], 0.2)
         return scores["edges_found"], scores["false_edges"]
 
     return run

@@ -7,7 +7,7 @@ import pytest
 
 from road_context_ros.core.results import Side
 from road_context_ros.lane.following import LaneFollower
-from road_context_ros.lane.geometry import Course, arc
+from road_context_ros.lane.geometry import LaneGeometry, arc
 
 AHEAD = np.geomspace(4, 40, 16)
 WIDTH = 3.6
@@ -56,15 +56,15 @@ def test_riding_the_line_and_coming_back_is_no_lane_change():
 def test_a_stray_edge_is_left_out_until_the_lane_has_really_widened():
     follower = LaneFollower(0.2)
     follower.step(0, edges(1.8, -1.8))
-    course, sides = follower.step(10**8, edges(1.8, -3.4))
-    assert (sides, course.offset, course.width) == (
+    geometry, sides = follower.step(10**8, edges(1.8, -3.4))
+    assert (sides, geometry.offset, geometry.width) == (
         [Side.LEFT],
         pytest.approx(0),
         pytest.approx(3.6),
     )
     for step in range(2, 15):
-        course, sides = follower.step(step * 10**8, edges(1.8, -3.4))
-    assert (len(sides), course.width) == (2, pytest.approx(5.2))
+        geometry, sides = follower.step(step * 10**8, edges(1.8, -3.4))
+    assert (len(sides), geometry.width) == (2, pytest.approx(5.2))
 
 
 def test_one_edge_places_the_lane_by_its_remembered_width():
@@ -74,6 +74,6 @@ def test_one_edge_places_the_lane_by_its_remembered_width():
 
 
 def test_on_a_circle_the_steering_arc_is_that_circle():
-    turn = Course(offset=0, heading=0, curvature=0.01, width=WIDTH).pursuit(15)
+    turn = LaneGeometry(offset=0, heading=0, curvature=0.01, width=WIDTH).pure_pursuit(15)
     assert turn == pytest.approx(0.01, rel=0.01)
     assert np.hypot(*(arc(0.01, 15) - (0, 100)).T) == pytest.approx(100)

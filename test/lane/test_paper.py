@@ -5,16 +5,16 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.camera.extrinsics import Mounting
-from road_context_ros.camera.intrinsics import Lens
-from road_context_ros.core.image import Picture
+from road_context_ros.camera.extrinsics import CameraParameters
+from road_context_ros.camera.intrinsics import Intrinsics
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Road
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.streams import FRONT
-from road_context_ros.inference.model_folder import Card, Model, save_model
+from road_context_ros.inference.model_folder import ModelCard, ModelFolder, save_model
 from road_context_ros.lane.estimator import LaneEstimator
-from road_context_ros.lane.paper import FINDERS
+from road_context_ros.lane.paper import DETECTORS
 from road_context_ros.lane.paper.finder import Tuning
 from road_context_ros.lane.paper.linear_parabolic import Boundary, LinearParabolic, follow
 from road_context_ros.lane.settings import LaneSettings
@@ -24,15 +24,15 @@ from road_context_ros.scenery.stage import Pose
 SIZE = (640, 360)
 MOUNTED = LaneSettings(camera_height=1.4, camera_fov=2 * math.atan(0.5 / Pose.focal))
 CALIBRATION = {"contrast": 20, "vanishing_x": 0.5, "vanishing_y": 0.5}
-each_method = pytest.mark.parametrize("method", FINDERS)
+each_method = pytest.mark.parametrize("method", DETECTORS)
 
 
 def drive(method, poses):
-    estimator = LaneEstimator(MOUNTED, FINDERS[method](Tuning(), MOUNTED))
+    estimator = LaneEstimator(MOUNTED, DETECTORS[method](Tuning(), MOUNTED))
     for index, pose in enumerate(poses):
-        picture = Picture.of(stage_road(Scene(Road.MAJOR), index, SIZE, pose, gap=70).pixels)
+        image = CameraImage.of(stage_road(Scene(Road.MAJOR), index, SIZE, pose, gap=70).pixels)
         stamp = SECOND + index * SECOND // 25
-        yield from estimator.step(Frame(stream=FRONT, stamp=stamp, frame_id="", picture=picture))
+        yield from estimator.step(Frame(stream=FRONT, stamp=stamp, frame_id="", image=image))
 
 
 @each_method
@@ -49,7 +49,7 @@ def test_a_method_trains_evaluates_and_runs(cli, labelled_roads, highway_video, 
     model = ("--model", tmp_path / "mine")
     trained = cli("train", "lane", labelled_roads, "--method", method, "--out", model[1])
     assert json.loads(trained.out)["edges_found"] > 0.6
-    learnt = Model.load("lane", model[1]).card.calibration
+    learnt = ModelFolder.load("lane", model[1]).card.calibration
     assert learnt["vanishing_y"] == pytest.approx(Pose.horizon, abs=0.02)
     assert json.loads(cli("evaluate", "lane", labelled_roads, *model).out)["edges"] == 30
     (line,) = cli("predict", "lane", labelled_roads.parent / "7.png", *model).lines
@@ -69,27 +69,31 @@ def test_a_turn_of_over_two_degrees_a_frame_is_ignored(degrees, frames, taken):
 
 
 def test_a_hidden_lane_is_held_for_half_a_second(road):
-    finder, lens = LinearParabolic(Tuning(), Mounting()), Lens.guessed(SIZE)
-    assert finder.find(Picture.of(road()), lens, SECOND).left
-    blank = Picture.of(np.full_like(road(), 90))
-    held = [bool(finder.find(blank, lens, SECOND * tenths // 10).left) for tenths in (14, 16)]
+    detector, intrinsics = LinearParabolic(Tuning(), CameraParameters()), Intrinsics.guessed(SIZE)
+    assert detector.find(CameraImage.of(road()), intrinsics, SECOND).left
+    blank = CameraImage.of(np.full_like(road(), 90))
+    held = [
+        bool(detector.find(blank, intrinsics, SECOND * tenths // 10).left) for tenths in (14, 16)
+    ]
     assert held == [True, False]
 
 
 @each_method
 @pytest.mark.parametrize("size", [(1, 1), (3, 900), (2000, 20), (333, 777)])
 @pytest.mark.parametrize("pitch", [None, -0.8, 1.2])
-def test_any_picture_and_mounting_give_edges_inside_it(road, method, size, pitch):
-    mounting = Mounting(camera_height=1.4, camera_pitch=pitch) if pitch else Mounting()
-    picture = Picture.of(cv2.resize(road(), size))
-    sight = FINDERS[method](Tuning(), mounting).find(picture, Lens.guessed(size), 0)
-    edges = filter(None, (sight.left, sight.right))
+def test_any_image_and_mounting_give_edges_inside_it(road, method, size, pitch):
+    mounting = (
+        CameraParameters(camera_height=1.4, camera_pitch=pitch) if pitch else CameraParameters()
+    )
+    image = CameraImage.of(cv2.resize(road(), size))
+    detection = DETECTORS[method](Tuning(), mounting).find(image, Intrinsics.guessed(size), 0)
+    edges = filter(None, (detection.left, detection.right))
     assert all(((edge.pixels >= 0) & (edge.pixels <= size)).all() for edge in edges)
 
 
 def written(folder, **changes):
     card = {"task": "lane", "method": "birds-eye", "labels": [], "calibration": CALIBRATION}
-    save_model(folder / "mine", Card(**card | changes), {})
+    save_model(folder / "mine", ModelCard(**card | changes), {})
     return "--model", folder / "mine"
 
 
@@ -107,7 +111,7 @@ def test_a_wrong_model_is_refused_by_name(cli, tmp_path, change, cause):
     assert (outcome.code, cause in outcome.err, "mine" in outcome.err) == (1, True, True)
 
 
-def test_a_black_picture_has_no_edges_and_a_reason(cli, tmp_path):
+def test_a_black_image_has_no_edges_and_a_reason(cli, tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), np.zeros((90, 160), np.uint8))
     (line,) = cli("predict", "lane", tmp_path / "a.png", *written(tmp_path)).lines
     assert (line["left"], line["right"], line["reason"]) == ([], [], "the picture is black")

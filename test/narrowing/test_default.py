@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from road_context_ros.api import RoadContext
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, Road
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.image_files import read_image
-from road_context_ros.narrowing.cue_classifier import OPINIONS
+from road_context_ros.narrowing.cue_classifier import CUE_PROBABILITIES
 from road_context_ros.narrowing.cues import CUES
 from road_context_ros.narrowing.estimator import open_classifier
-from road_context_ros.narrowing.fusion import Answer, screened
+from road_context_ros.narrowing.fusion import CueOutput, screened
 from road_context_ros.narrowing.settings import NarrowingSettings
 from road_context_ros.scenery.road import BANKS
 from road_context_ros.scenery.stage import Pose
@@ -33,19 +33,23 @@ def default():
 @pytest.mark.parametrize("level", list(Level)[1:])
 @pytest.mark.parametrize("cue", CUES)
 def test_a_failed_cue_abstains_and_the_level_stands(default, road, level, cue):
-    seen = default.run(Picture.of(road(Road.MAJOR, 0.0, level)))
+    seen = default.run(CameraImage.of(road(Road.MAJOR, 0.0, level)))
     noise = np.random.default_rng(0).normal(0, 1000, seen[cue].shape).astype(np.float32)
     for failed in (noise, 0 * noise, np.nan * noise):
         fused = default.fuse(seen | {cue: failed})
         assert fused["logits"].argmax() == level - 1
         # Among the corridor's 24 numbers, noise can pass for a road. It is outvoted.
         if failed is not noise or cue != "corridor":
-            assert np.isnan(fused[OPINIONS][:, 0]).tolist() == [name == cue for name in CUES]
+            assert np.isnan(fused[CUE_PROBABILITIES][:, 0]).tolist() == [
+                name == cue for name in CUES
+            ]
 
 
 def test_every_cue_votes_on_a_road_that_most_find_strange():
-    def voters(strange):
-        answers = [Answer(np.ones((1, 4)), np.zeros((1, 3)), np.array([s], float)) for s in strange]
+    def voters(is_ood):
+        answers = [
+            CueOutput(np.ones((1, 4)), np.zeros((1, 3)), np.array([s], float)) for s in is_ood
+        ]
         return np.isfinite(screened(answers)[:, 0, 0]).sum()
 
     assert [voters(np.arange(5) < count) for count in range(6)] == [5, 4, 3, 5, 5, 5]
@@ -53,15 +57,15 @@ def test_every_cue_votes_on_a_road_that_most_find_strange():
 
 @pytest.mark.parametrize("level", list(BANKS))
 def test_the_free_width_is_measured_in_the_base_frame(road, level):
-    (left, right, _), picture = BANKS[level], road(Road.MAJOR, 0.0, level)
-    (exact,), (guessed,) = (RoadContext("narrowing", p).frame(0, picture) for p in (MEASURED, {}))
+    (left, right, _), image = BANKS[level], road(Road.MAJOR, 0.0, level)
+    (exact,), (guessed,) = (RoadContext("narrowing", p).frame(0, image) for p in (MEASURED, {}))
     assert exact.free_width == pytest.approx(right - left, rel=0.2)
     assert (exact.frame_id, exact.approximate, guessed.approximate) == ("chassis", False, True)
     assert exact.cue_names == CUES
     assert np.median(exact.cue_confidences) > 0.5
 
 
-def test_no_width_without_banks_and_no_confidence_without_a_picture(road):
+def test_no_width_without_banks_and_no_confidence_without_an_image(road):
     context = RoadContext("narrowing")
     (bare,), (black,) = context.frame(0, road()), context.frame(1, 0 * road())
     assert bare.level is Level.LEVEL_1
@@ -77,13 +81,13 @@ def test_adapting_teaches_every_cue_a_citys_own_criteria(cli, class_folders, tmp
     scores = json.loads(outcome.out)
     assert scores["before"]["accuracy"] < 0.4 < 0.9 < scores["after"]["accuracy"]
     assert "class 3 is thin" in outcome.err
-    picture = labelled / "3/drive0/0.jpg"
-    (line,) = cli("predict", "narrowing", picture, "--model", tmp_path / "model").lines
+    image = labelled / "3/drive0/0.jpg"
+    (line,) = cli("predict", "narrowing", image, "--model", tmp_path / "model").lines
     assert line["label"] == "3"
     assert min(line["cues"].values()) > 0.5
 
 
 def test_real_frames_with_no_snow_are_level_1(real_data, default):
     files = sorted(real_data.glob("scenes/*/*.jpg"))[::12]
-    levels = [default.judge(read_image(file)).label(Level) for file in files]
+    levels = [default.predict(read_image(file)).label(Level) for file in files]
     assert levels.count(Level.LEVEL_1) > 0.95 * len(files)

@@ -1,4 +1,4 @@
-"""The paper's features, and the free width, on pictures whose answer is known."""
+"""The paper's features, and the free width, on images whose answer is known."""
 
 import math
 
@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.projection import Camera
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, ObjectClass
 from road_context_ros.narrowing import patches, traffic
 from road_context_ros.narrowing.corridor import free_width
@@ -24,14 +24,14 @@ from road_context_ros.scenery.stage import Pose
 def test_each_patch_has_its_own_hue_and_saturation_and_the_sky_has_none():
     bgr = np.full((256, 192, 3), 250, np.uint8)
     bgr[:128], bgr[192:, 128:] = (0, 255, 0), (255, 0, 0)
-    histograms = patches.colour(patches.road_patches(Picture.of(bgr))).reshape(6, -1)
+    histograms = patches.colour(patches.road_patches(CameraImage.of(bgr))).reshape(6, -1)
     assert [np.flatnonzero(row).tolist() for row in histograms] == [[0, 12]] * 5 + [[8, 19]]
 
 
 @pytest.mark.parametrize(("wavelength", "upright", "best"), [(4, 1, 0), (8, 0, 6), (16, 1, 8)])
 def test_stripes_excite_the_gabor_filter_of_their_length_and_direction(wavelength, upright, best):
     stripes = 128 + 100 * np.cos(2 * np.pi * np.indices((256, 192))[upright] / wavelength)
-    power = patches.spectrum(patches.road_patches(Picture.of(stripes.astype(np.uint8))))
+    power = patches.spectrum(patches.road_patches(CameraImage.of(stripes.astype(np.uint8))))
     assert power.reshape(6, -1)[:, :12].argmax(axis=1).tolist() == [best] * 6
 
 
@@ -81,9 +81,9 @@ def test_a_true_surface_map_gives_the_true_width(level, seed, height):
     winter, pose = Winter.drawn(level, seed), Pose(height=height, horizon=0.5)
     snowed = add_snow(np.zeros((176, 320, 3), np.uint8), np.zeros((176, 320), "f"), pose, winter)
     free = cv2.resize(snowed.free, (80, 44), interpolation=cv2.INTER_AREA)
-    camera = Camera(Lens((320, 176), (256, 256), (160, 88)), height)
-    width = free_width(free, Picture.of(snowed.pixels), camera)
+    camera = Camera(Intrinsics((320, 176), (256, 256), (160, 88)), height)
+    width = free_width(free, CameraImage.of(snowed.pixels), camera)
     assert width == pytest.approx(winter.free_width, rel=0.1)
 
-    dark_verges = Picture.of((200 * snowed.free).astype(np.uint8))
+    dark_verges = CameraImage.of((200 * snowed.free).astype(np.uint8))
     assert math.isnan(free_width(free, dark_verges, camera))

@@ -120,15 +120,15 @@ def test_unusable_depth_networks_and_too_few_groups_are_named(cli, class_folders
     assert "one map" in complaint(*paper, "--depth", depth_file(depth, (1, 3, 8, 8), (2, 3)))
     assert "0.jpg" in complaint(*paper, "--depth", labelled / "1/drive0/0.jpg")
     assert "only the paper's methods" in complaint("--depth", depth)
-    for picture in labelled.glob("[12]/drive0/0.jpg"):
-        picture.unlink()
+    for image in labelled.glob("[12]/drive0/0.jpg"):
+        image.unlink()
     assert "3 groups each" in complaint(*paper)
 
 
 def test_depth_is_learned_from_a_video_and_not_from_stills(cli, highway_video, tmp_path):
-    from road_context_ros.core.image import Picture
+    from road_context_ros.core.image import CameraImage
     from road_context_ros.inference.runtime import Network, Runtime
-    from road_context_ros.narrowing.depth import DepthFinder
+    from road_context_ros.narrowing.depth import DepthEstimator
 
     manifest, out = tmp_path / "clips.csv", tmp_path / "depth"
     manifest.write_text(f"path\n{highway_video}\n")
@@ -136,9 +136,9 @@ def test_depth_is_learned_from_a_video_and_not_from_stills(cli, highway_video, t
         cli("train", "narrowing", manifest, "--out", out, "--method", "depth", "--epochs", 1).code
         == 0
     )
-    finder = DepthFinder(Network((out / "depth.onnx").read_bytes(), Runtime()), (128, 96))
-    nearness = finder.nearness(Picture.of(np.full((90, 160), 128, np.uint8)))
-    assert nearness[-8:].mean() > 2 * nearness[:8].mean()
+    finder = DepthEstimator(Network((out / "depth.onnx").read_bytes(), Runtime()), (128, 96))
+    disparity = finder.disparity(CameraImage.of(np.full((90, 160), 128, np.uint8)))
+    assert disparity[-8:].mean() > 2 * disparity[:8].mean()
 
     cv2.imwrite(str(tmp_path / "still.png"), np.zeros((9, 16), np.uint8))
     manifest.write_text("path\nstill.png\n")

@@ -13,7 +13,7 @@ from road_context_ros.inference.model_folder import SHIPPED
 from road_context_ros.io.messages.radar import cloud_message
 from road_context_ros.io.messages.results import write_result
 from road_context_ros.io.messages.samples import write_sample
-from road_context_ros.io.messages.serialization import Wire, header_message, stamp_of
+from road_context_ros.io.messages.serialization import SerializedMessage, header_message, stamp_of
 from road_context_ros.scenery.cabin import render_cabin
 from road_context_ros.scenery.radar import simulate_scan
 from road_context_ros.scenery.road import Scene, stage_road
@@ -37,9 +37,9 @@ FRONT = "camera/front/image_raw"
 
 
 class Camera:
-    def __init__(self, bench, pictures, topic=FRONT, qos=10):
+    def __init__(self, bench, images, topic=FRONT, qos=10):
         self.node, self.publisher = bench.node, bench.node.create_publisher(Image, topic, qos)
-        self.images = itertools.cycle([self.image(bgr) for bgr in pictures])
+        self.images = itertools.cycle([self.image(bgr) for bgr in images])
 
     @staticmethod
     def image(bgr):
@@ -236,7 +236,7 @@ def test_the_visualizer_draws_only_for_a_subscriber(bench, highway):
     bench.wait(drawn, lambda: (front.send(), cabin.send()))
     bench.wait(lambda: bench.node.count_subscribers("road_context/cabin/activation"))
     assert {marker.header.frame_id for marker in markers[-1].markers} == {"base_link"}
-    assert [pictures[-1].width for pictures in overlays] == [960, 480]
+    assert [images[-1].width for images in overlays] == [960, 480]
 
 
 def test_the_overlay_waits_for_a_frames_own_boxes_and_then_lets_them_go(bench, made):
@@ -281,7 +281,7 @@ def test_radar_alone_answers_and_shows_in_rviz(bench):
         scan = cloud_message(
             header_message(0, "radar"), simulate_scan(Road.HIGHWAY, random, ideal=True)
         )
-        radar.publish(bytes(Wire.of(scan).data))
+        radar.publish(bytes(SerializedMessage.of(scan).data))
 
     bench.wait(says(results, road_type=msg.RoadType.HIGHWAY, sensors=["radar"]), send)
     bench.wait(

@@ -18,7 +18,7 @@ from road_context_ros.core.status import Status
 from road_context_ros.core.streams import FRONT_INFO
 from road_context_ros.io.messages.results import read_result, result_json, write_result
 from road_context_ros.io.messages.samples import read_sample, write_sample
-from road_context_ros.io.messages.serialization import Wire
+from road_context_ros.io.messages.serialization import SerializedMessage
 from road_context_ros.viz.dashboard import Dashboard
 
 msg = pytest.importorskip(
@@ -68,7 +68,9 @@ def test_a_lane_is_what_ros_reads_and_writes(made, through_ros):
 
 def test_a_camera_info_is_passed_on_whole():
     info = CameraInfo(width=64, height=48, binning_x=2, p=[float(n) for n in range(12)])
-    sample = read_sample(FRONT_INFO, Wire(FRONT_INFO.types[0], serialize_message(info)))
+    sample = read_sample(
+        FRONT_INFO, SerializedMessage(FRONT_INFO.types[0], serialize_message(info))
+    )
     assert deserialize_message(bytes(write_sample(sample).data), CameraInfo) == info
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from road_context_ros.core.signal_frames import ABSENT, CLEAR, OCCUPIED, Lane
+from road_context_ros.core.signal_frames import ABSENT, CLEAR, OCCUPIED, SignalFrames
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.passage.logs import simulate_log
 from road_context_ros.passage.model import PassageModel
@@ -22,7 +22,7 @@ def cars():
             one[30 - before : 30 + frames + behind, sensor] = OCCUPIED
         reference = np.zeros(len(one), dtype=bool)
         reference[30 : 30 + frames] = True
-        return Lane.join([Lane(one, reference)] * count)
+        return SignalFrames.join([SignalFrames(one, reference)] * count)
 
     return make
 

@@ -13,7 +13,7 @@ from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.streams import GATE, GATE_LOOP, STREAMS
 from road_context_ros.passage.estimator import PassageEstimator, find_passages
 from road_context_ros.passage.logs import LabelledLog, simulate_log
-from road_context_ros.passage.model import Decision
+from road_context_ros.passage.model import PostProcessing
 from road_context_ros.passage.settings import PassageSettings
 from road_context_ros.passage.task import TASK
 from road_context_ros.scenery.toll_lane import Site, simulate_lane
@@ -139,7 +139,7 @@ def test_a_topic_for_each_sensor_gives_what_gate_signals_give(model, own_topics)
 
 
 @pytest.mark.parametrize(
-    "decision", [Decision(0.5, 0, 0), Decision(0.9, 12, 0), Decision(0.2, 3, 20)]
+    "decision", [PostProcessing(0.5, 0, 0), PostProcessing(0.9, 12, 0), PostProcessing(0.2, 3, 20)]
 )
 def test_streaming_decides_as_training_does(model, decision):
     model = replace(model, decision=decision)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.samples import Frame, Reading
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import GATE_CAMERA, GATE_INDUCTANCE
@@ -69,8 +69,8 @@ def test_a_camera_counts_vehicles_and_not_changes_of_light(model):
         scene[25:65, front : front + 80] = car
         light = 0.6 if 4 < time < 16.5 else 1.0
         pixels = (scene[:, 80:240] * light + random.normal(0, 2, road.shape)).clip(0, 255)
-        picture = Picture.of(pixels.astype(np.uint8))
-        frames.append(Frame(stream=GATE_CAMERA, stamp=nanoseconds(time), picture=picture))
+        image = CameraImage.of(pixels.astype(np.uint8))
+        frames.append(Frame(stream=GATE_CAMERA, stamp=nanoseconds(time), image=image))
     passages = find_passages(model, PassageSettings(), frames)
     assert [p.start / SECOND for p in passages] == pytest.approx([1.6, 5.6, 18.6], abs=0.3)
     assert passages[1].end / SECOND == pytest.approx(14.2, abs=0.3)

@@ -8,27 +8,29 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.logs import simulate_log
-from road_context_ros.passage.model import Decision, PassageModel
+from road_context_ros.passage.model import PassageModel, PostProcessing
 from road_context_ros.passage.task import TASK
 from road_context_ros.task import Training
 
 torch = pytest.importorskip("torch", reason="needs the training extras")
 
 from road_context_ros.passage.train import fitting, tuning  # noqa: E402
-from road_context_ros.passage.train.candidate import Candidate  # noqa: E402
+from road_context_ros.passage.train.candidate import TrainedDetector  # noqa: E402
 from road_context_ros.passage.train.default import default_network  # noqa: E402
-from road_context_ros.passage.train.network import CELLS, Architecture, Network  # noqa: E402
+from road_context_ros.passage.train.network import CELLS, Architecture, RecurrentNetwork  # noqa: E402
 
 
 @pytest.mark.parametrize("cell", CELLS)
 def test_onnx_computes_what_pytorch_does_and_reads_back(cell):
     torch.manual_seed(0)
     features, states = Features(window=2), simulate_log(10, 0).lane().states
-    network, copy = (Network(features.size, Architecture(cell, 6, (5, 4))).eval() for _ in range(2))
+    network, copy = (
+        RecurrentNetwork(features.size, Architecture(cell, 6, (5, 4))).eval() for _ in range(2)
+    )
     copy.load_onnx(network.to_onnx())
     [given] = features.from_start(states)
     expected = copy(torch.from_numpy(given)[:, None], copy.start(1))[0].sigmoid().detach()[:, 0]
-    found = Candidate.of(network, features, 0).model().probabilities(states)
+    found = TrainedDetector.of(network, features, 0).model().probabilities(states)
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
@@ -59,8 +61,8 @@ def test_tuning_the_last_layer_repairs_a_bad_bias(model):
         network.last.bias += 8
 
     def quality():
-        tuned = Candidate.of(network, model.features, model.delay).model()
-        return tuning.quality(Decision(), tuned.probabilities(lane.states), lane)
+        tuned = TrainedDetector.of(network, model.features, model.delay).model()
+        return tuning.quality(PostProcessing(), tuned.probabilities(lane.states), lane)
 
     before = quality()
     tuning.tune_last_layer(
@@ -68,7 +70,7 @@ def test_tuning_the_last_layer_repairs_a_bad_bias(model):
         lane,
         features=model.features,
         delay=model.delay,
-        decision=Decision(),
+        decision=PostProcessing(),
         schedule=range(30),
         seed=0,
     )

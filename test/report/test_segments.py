@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from road_context_ros.core.geodesy import east_north, to_degrees, to_space
 from road_context_ros.core.results import Level, NarrowingLevel
 from road_context_ros.core.status import Status
-from road_context_ros.report.routes import Track
+from road_context_ros.report.routes import Route
 from road_context_ros.report.segments import clear_first, find_segments
 from road_context_ros.viz.trail import Trail
 
@@ -28,7 +28,7 @@ def drive(day, start, end, levels, corner=SAPPORO, error=0.0):
     way = np.linspace(start, end, count) + np.random.default_rng(day).normal(0, error, 2)
     said = np.array(levels)[np.arange(count) * len(levels) // count]
     times = day * DAY + np.arange(count) / 5
-    return Track(f"day {day}", times, said, 9.0 - 2 * said, degrees(way, corner))
+    return Route(f"day {day}", times, said, 9.0 - 2 * said, degrees(way, corner))
 
 
 def test_east_and_north_are_those_of_the_compass():
@@ -62,7 +62,7 @@ def test_a_crossing_street_and_a_parallel_one_are_other_roads():
 def test_a_gap_in_the_fixes_is_not_drawn_and_a_standing_vehicle_draws_nothing():
     whole = drive(0, (0, 0), (900, 0), [2])
     kept = np.r_[:150, 300:450]
-    parts = find_segments([Track(whole.drive, *(column[kept] for column in whole[1:]))])
+    parts = find_segments([Route(whole.drive, *(column[kept] for column in whole[1:]))])
     assert [round(part.length, -2) for part in parts] == [300, 300]
     assert not find_segments([drive(0, (0, 0), (6, 0), [3])])
 

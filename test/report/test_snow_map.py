@@ -4,14 +4,14 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, Road
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.streams import FRONT, GPS
 from road_context_ros.io.bags.writer import bag_writer
 from road_context_ros.io.messages.samples import write_sample
-from road_context_ros.io.messages.serialization import Wire, header_message, typestore
+from road_context_ros.io.messages.serialization import SerializedMessage, header_message, typestore
 
 MONDAY = 1_705_305_600
 ODD_NAME = "<b onclick='x'>tuesday"
@@ -21,7 +21,9 @@ def fix(stamp, latitude, longitude):
     types = typestore().types
     status = types["sensor_msgs/msg/NavSatStatus"](status=0, service=1)
     header, covariance = header_message(stamp, "gps"), np.zeros(9)
-    return Wire.of(types[GPS.types[0]](header, status, latitude, longitude, 0.0, covariance, 0))
+    return SerializedMessage.of(
+        types[GPS.types[0]](header, status, latitude, longitude, 0.0, covariance, 0)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +34,8 @@ def drives(tmp_path_factory, road):
         with bag_writer(folder / name) as write:
             for second, level in enumerate([1] * 6 + [far_half] * 6):
                 stamp = (MONDAY + 86_400 * day + second) * SECOND
-                picture = Picture.of(road(Road.MAJOR, 3.0 * (second % 2), Level(level)))
-                frame = Frame(stream=FRONT, stamp=stamp, picture=picture)
+                image = CameraImage.of(road(Road.MAJOR, 3.0 * (second % 2), Level(level)))
+                frame = Frame(stream=FRONT, stamp=stamp, image=image)
                 write(GPS.topic, stamp, fix(stamp, 43 + 0.0002 * second, 141.35))
                 write(f"{FRONT.topic}/compressed", stamp, write_sample(frame, compressed=True))
     return folder / ODD_NAME, folder / "monday"

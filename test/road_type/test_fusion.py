@@ -1,4 +1,4 @@
-"""Camera and radar together, with simulated pictures and scans."""
+"""Camera and radar together, with simulated images and scans."""
 
 import json
 from itertools import groupby
@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Road
 from road_context_ros.core.samples import Frame, Scan
 from road_context_ros.core.stamps import SECOND
@@ -42,7 +42,9 @@ def drive(road):
                 )
             if seen is not None:
                 bgr = road(seen, index % 7) if seen else np.zeros((90, 160, 3), np.uint8)
-                results += runner.feed(Frame(stream=FRONT, stamp=now, picture=Picture.of(bgr)), now)
+                results += runner.feed(
+                    Frame(stream=FRONT, stamp=now, image=CameraImage.of(bgr)), now
+                )
         return results
 
     return tell
@@ -64,7 +66,7 @@ def test_it_answers_while_either_sensor_works(drive):
 
 @pytest.mark.parametrize("seen", ROADS)
 @pytest.mark.parametrize("heard", ROADS)
-def test_the_default_radar_never_overturns_a_clear_picture(drive, seen, heard):
+def test_the_default_radar_never_overturns_a_clear_image(drive, seen, heard):
     results = [r for r in drive((2, seen, heard)) if r.sensors != RADAR_ALONE]
     assert (runs(results, "road_type"), runs(results, "sensors")) == ([seen], [BOTH])
 
@@ -100,13 +102,13 @@ def test_ego_speed_comes_from_the_static_returns():
 
 @pytest.fixture
 def paired_manifest(tmp_path, road):
-    def write(picture_of=lambda kind: kind):
+    def write(image_of=lambda kind: kind):
         random, rows = np.random.default_rng(0), ["path,radar,label,group"]
         for index in range(60):
             kind, drive = ROADS[index % 3], index // 12
             cv2.imwrite(
                 str(tmp_path / f"{index}.jpg"),
-                road(picture_of(kind), 9.0 * (index // 3), seed=drive),
+                road(image_of(kind), 9.0 * (index // 3), seed=drive),
             )
             scan = simulate_scan(kind, random, ideal=True)
             table, names = np.column_stack([*scan.values()]), ",".join(scan)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from road_context_ros.core.results import Level, Road
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 
 BARE = Level.LEVEL_1
 # A user who calls each road by another's name, so that only learning can score well.
@@ -19,14 +19,12 @@ def test_adapting_learns_a_users_labels_and_repeats_exactly(cli, class_folders, 
     assert "class city is thin" in first.err
     assert second.code == 0
     assert (
-        Model.load("road_type", tmp_path / "a").hashes
-        == Model.load("road_type", tmp_path / "b").hashes
+        ModelFolder.load("road_type", tmp_path / "a").hashes
+        == ModelFolder.load("road_type", tmp_path / "b").hashes
     )
     assert (tmp_path / "a" / "backbone.onnx").exists()
-    picture = labelled / "city" / "drive0" / "0.jpg"
-    assert (
-        cli("predict", "road_type", picture, "--model", tmp_path / "a").lines[0]["label"] == "city"
-    )
+    image = labelled / "city" / "drive0" / "0.jpg"
+    assert cli("predict", "road_type", image, "--model", tmp_path / "a").lines[0]["label"] == "city"
 
 
 @pytest.mark.parametrize("method", [[], ["--method", "cues"]])

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level
 from road_context_ros.scenery.snow import Winter, add_snow
 from road_context_ros.scenery.snow_scenes import winter_scene
@@ -25,9 +25,9 @@ def test_the_free_road_is_as_wide_as_stated_and_only_narrowed_roads_have_banks(l
     assert snowed.bank.any() == (level is not Level.LEVEL_1)
 
 
-def test_a_seed_repeats_and_a_picture_with_no_road_ahead_is_passed_over():
-    first, second = (winter_scene(Picture.of(GREY), ROAD, Level.LEVEL_3, 7) for _ in range(2))
+def test_a_seed_repeats_and_an_image_with_no_road_ahead_is_passed_over():
+    first, second = (winter_scene(CameraImage.of(GREY), ROAD, Level.LEVEL_3, 7) for _ in range(2))
     assert np.array_equal(first.snowed.pixels, second.snowed.pixels)
     assert first.pose.horizon == pytest.approx(55 / 120, abs=0.03)
     for road in (0 * ROAD, 0 * ROAD + 1):
-        assert winter_scene(Picture.of(GREY), road, Level.LEVEL_3, 7) is None
+        assert winter_scene(CameraImage.of(GREY), road, Level.LEVEL_3, 7) is None

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Activity
 from road_context_ros.driver.estimator import open_classifier
 from road_context_ros.driver.settings import DriverSettings
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.messages.serialization import DEFINITIONS
 from road_context_ros.scenery.cabin import render_cabin
@@ -30,7 +30,7 @@ def test_a_message_keeps_its_fields_and_constants(message):
 
 
 def test_a_model_folder_of_format_1_opens(tmp_path):
-    default = Model.load("driver")
+    default = ModelFolder.load("driver")
     head = default.network("head")
     card = {
         "format_version": 1,
@@ -46,5 +46,5 @@ def test_a_model_folder_of_format_1_opens(tmp_path):
     (tmp_path / "head.onnx").write_bytes(head)
     (tmp_path / "model.json").write_text(json.dumps(card))
     classifier = open_classifier(DriverSettings(model=str(tmp_path)), Runtime())
-    verdict = classifier.judge(Picture.of(render_cabin("drinking", 0)))
-    assert verdict.label(Activity) is Activity.DRINKING
+    prediction = classifier.predict(CameraImage.of(render_cabin("drinking", 0)))
+    assert prediction.label(Activity) is Activity.DRINKING

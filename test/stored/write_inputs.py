@@ -5,9 +5,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from road_context_ros.driver.simulation import render_cabin
 
 from road_context_ros.core.results import Level, Road
-from road_context_ros.driver.simulation import render_cabin
 from road_context_ros.passage.logs import Site, simulate_log
 from road_context_ros.scenery.radar import simulate_scan
 from road_context_ros.scenery.road import Scene, stage_road

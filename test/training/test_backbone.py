@@ -9,78 +9,79 @@ import numpy as np
 import pytest
 import torch
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Road
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Network, Runtime
 from road_context_ros.scenery.road import Scene, stage_road
 from road_context_ros.scenery.stage import Pose
 from road_context_ros.task import Training
 from road_context_ros.training.augmentation import DOUBTFUL, stacked_view, whole_view
-from road_context_ros.training.backbone.dataset import Course
-from road_context_ros.training.backbone.fitting import Learner, fit
-from road_context_ros.training.backbone.simulated import simulated_lessons
+from road_context_ros.training.backbone.dataset import BackboneDataset
+from road_context_ros.training.backbone.fitting import MultiTaskNetwork, fit
+from road_context_ros.training.backbone.simulated import simulated_samples
 from road_context_ros.training.backbone.train import save_models
 from road_context_ros.training.linear_head import unit
 from road_context_ros.training.samples import find_vanishing
 
 
 @pytest.fixture(scope="module")
-def lessons():
-    return list(simulated_lessons(10))
+def samples():
+    return list(simulated_samples(10))
 
 
-def test_the_vanishing_point_is_found_from_the_lines_alone(lessons):
-    for scene, lesson in lessons:
-        found = find_vanishing(lesson.lines, lesson.size)
+def test_the_vanishing_point_is_found_from_the_lines_alone(samples):
+    for scene, sample in samples:
+        found = find_vanishing(sample.lines, sample.size)
         if scene.road is Road.HIGHWAY:
-            assert found == pytest.approx(lesson.vanishing, abs=4)
+            assert found == pytest.approx(sample.vanishing, abs=4)
         elif scene.winter:
             assert found is None
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_boxes_move_with_the_picture(lessons, seed):
+def test_boxes_move_with_the_image(samples, seed):
     bgr = np.zeros((432, 768, 3), np.uint8)
     bgr[200:260, 330:420] = 255
     lit = bgr[..., 0]
     boxes = np.array([[330, 200, 420, 260, 1, 1.0]])
-    lesson = replace(lessons[0][1], picture=lambda: Picture.of(bgr), boxes=boxes, road=lit)
+    sample = replace(samples[0][1], image=lambda: CameraImage.of(bgr), boxes=boxes, road=lit)
     random = np.random.default_rng(seed)
     for view in (
-        whole_view(lesson, (640, 352), random),
-        stacked_view([lesson] * 2, (640, 352), random),
+        whole_view(sample, (640, 352), random),
+        stacked_view([sample] * 2, (640, 352), random),
     ):
         for box in [] if view.boxes is None else view.boxes[view.boxes[:, 4] > DOUBTFUL]:
             left, top, right, bottom = (box[:4] / 4).round().astype(int)
             assert view.maps[1, top:bottom, left:right].mean() > 0.85
 
 
-def test_training_writes_three_models_on_one_int8_backbone(lessons, tmp_path, cli, road):
+def test_training_writes_three_models_on_one_int8_backbone(samples, tmp_path, cli, road):
     torch.manual_seed(0)
-    count = len(lessons)
+    count = len(samples)
     chances = np.append(np.ones(count - 2), [0, 0])
-    course = Course(
-        [lesson for _, lesson in lessons],
-        np.array([scene.road.text for scene, _ in lessons]),
+    dataset = BackboneDataset(
+        [sample for _, sample in samples],
+        np.array([scene.road.text for scene, _ in samples]),
         unit(np.random.default_rng(0).normal(size=(count, 256))).astype(np.float32),
-        [np.eye(4, dtype=np.float32)[[scene.road - 1 for scene, _ in lessons]]],
+        [np.eye(4, dtype=np.float32)[[scene.road - 1 for scene, _ in samples]]],
         chances,
-        np.array([float(len(lesson.boxes) > 0) for _, lesson in lessons]),
+        np.array([float(len(sample.boxes) > 0) for _, sample in samples]),
         np.arange(count) < 2,
     )
-    learner = Learner([4], pretrained=False)
-    losses = [sum(step.values()) for step in fit(learner, course, 2, 0)]
+    learner = MultiTaskNetwork([4], pretrained=False)
+    losses = [sum(step.values()) for step in fit(learner, dataset, 2, 0)]
     assert np.isfinite(losses).all()
-    save_models(learner, course, Training(manifest=tmp_path / "m.csv", out=tmp_path / "out"))
+    save_models(learner, dataset, Training(manifest=tmp_path / "m.csv", out=tmp_path / "out"))
 
     models = [
-        Model.load(task, tmp_path / "out" / task) for task in ("road_type", "vehicles", "lane")
+        ModelFolder.load(task, tmp_path / "out" / task)
+        for task in ("road_type", "vehicles", "lane")
     ]
     assert len({model.hashes["backbone"] for model in models}) == 1
-    picture = cv2.resize(road(), (320, 96))[np.newaxis]
-    exported = Network(models[0].network("backbone"), Runtime()).run({"picture": picture})
-    exact = learner.backbone(torch.from_numpy(picture))[0].detach().numpy()
+    image = cv2.resize(road(), (320, 96))[np.newaxis]
+    exported = Network(models[0].network("backbone"), Runtime()).run({"picture": image})
+    exact = learner.backbone(torch.from_numpy(image))[0].detach().numpy()
     assert np.corrcoef(exported["features"].ravel(), exact.ravel())[0, 1] > 0.95
     cv2.imwrite(str(tmp_path / "a.png"), road())
     for model in models:
@@ -91,7 +92,7 @@ def test_training_writes_three_models_on_one_int8_backbone(lessons, tmp_path, cl
 
 @pytest.fixture(scope="module")
 def negatives(tmp_path_factory):
-    """A camera that the default has never met: its pictures are negatives."""
+    """A camera that the default has never met: its images are negatives."""
     folder = tmp_path_factory.mktemp("negatives")
     frames, boxes, lanes = ["path,group"], ["path,x0,y0,x1,y1,class"], []
     for index in range(20):
@@ -117,7 +118,7 @@ def test_adapting_changes_only_the_head_and_scores_unseen_groups(
     assert "only 16 pictures" in outcome.err
     assert scores["after"]["frames"] == 4
     assert scores["after"][score] >= scores["before"][score]
-    old, new = Model.load(task), Model.load(task, tmp_path / "new")
+    old, new = ModelFolder.load(task), ModelFolder.load(task, tmp_path / "new")
     assert {name for name in old.hashes if old.hashes[name] != new.hashes[name]} == {"head"}
     assert new.card.scores == scores["after"]
 
@@ -134,7 +135,7 @@ def test_a_near_twin_in_another_group_is_reported(cli, negatives, tmp_path, twin
 @pytest.mark.parametrize(
     ("task", "cause"), [("vehicles", "no boxes"), ("lane", "no lines"), ("backbone", "road type")]
 )
-def test_pictures_without_the_tasks_labels_are_refused(cli, road, tmp_path, task, cause):
+def test_images_without_the_tasks_labels_are_refused(cli, road, tmp_path, task, cause):
     cv2.imwrite(str(tmp_path / "a.png"), road())
     (tmp_path / "frames.csv").write_text("path\na.png\n")
     outcome = cli("train", task, tmp_path / "frames.csv", "--out", tmp_path / "new")

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import ObjectClass
-from road_context_ros.datasets.scenes import Scene
-from road_context_ros.evaluation.detection import Marked, Ranking
+from road_context_ros.datasets.scenes import LabelledImage
+from road_context_ros.evaluation.detection import PRCurve, ScoredFrame
 from road_context_ros.vehicles.evaluate import score_detector
 
 CAR, TRUCK, PERSON = ObjectClass.CAR, ObjectClass.TRUCK, ObjectClass.PERSON
@@ -23,16 +23,18 @@ class Told:
     def __init__(self, boxes):
         self.boxes = np.array(boxes, float).reshape(-1, 6)
 
-    def detect(self, picture, least_score=0.05):
+    def detect(self, image, min_score=0.05):
         return self.boxes
 
 
 @pytest.fixture
 def score(labelled_roads):
-    """On a picture 640 wide, where boxes count from 10.7 pixels high."""
+    """On an image 640 wide, where boxes count from 10.7 pixels high."""
 
     def run(truth, found, path=labelled_roads.parent / "0.png"):
-        return score_detector(Told(found), [Scene(Path(path), "drive", np.array(truth, float))])
+        return score_detector(
+            Told(found), [LabelledImage(Path(path), "drive", np.array(truth, float))]
+        )
 
     return run
 
@@ -58,7 +60,7 @@ def test_a_truck_called_a_car_is_a_vehicle_found_and_a_class_confused(score):
     assert cells == {("truck", "car"): 1, ("person", "nothing"): 1, ("nothing", "car"): 1}
 
 
-def test_an_unusable_picture_misses_its_vehicles(score, tmp_path):
+def test_an_unusable_image_misses_its_vehicles(score, tmp_path):
     cv2.imwrite(str(tmp_path / "black.png"), np.zeros((360, 640, 3), np.uint8))
     scores = score([box(0)], [box(0)], tmp_path / "black.png")
     assert (scores["ap50"], scores["unusable_frames"]) == (0, 1)
@@ -71,20 +73,20 @@ def test_labels_with_no_vehicle_are_refused(score):
 
 def frame(hits, scores, group="", truths=None):
     marks = {"scores": np.array(scores, float), "hits": np.array(hits, bool)}
-    return Marked(name="", group=group, picture=None, truths=truths or len(hits), **marks)
+    return ScoredFrame(name="", group=group, image=None, truths=truths or len(hits), **marks)
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=30))
 def test_average_precision_is_the_mean_of_the_best_precision_from_each_hit_on(hits):
     precisions = np.cumsum(hits) / np.arange(1, len(hits) + 1)
     expected = sum(precisions[at:].max() for at, hit in enumerate(hits) if hit) / 30
-    ranking = Ranking([frame(hits, -np.arange(len(hits)), truths=30)])
+    ranking = PRCurve([frame(hits, -np.arange(len(hits)), truths=30)])
     assert ranking.average_precision() == pytest.approx(expected)
 
 
 def test_frames_that_fail_together_widen_the_interval():
     def width(groups):
         frames = [frame([n < 20], [1 - n / 40], str(n * groups // 40)) for n in range(40)]
-        return np.ptp(Ranking(frames).interval())
+        return np.ptp(PRCurve(frames).interval())
 
     assert width(4) > 2 * width(40) > 0

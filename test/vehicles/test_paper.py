@@ -8,8 +8,8 @@ import pytest
 
 from road_context_ros.cli.main import main
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.core.image import CameraImage
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.vehicles.paper.features import FEATURES, hog
 from road_context_ros.vehicles.paper.windows import WindowDetector, merge_hits
@@ -70,9 +70,9 @@ def test_a_method_trains_evaluates_and_runs(cli, models, labelled_roads, highway
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 900), (2000, 20), (333, 777)])
-def test_any_shape_of_picture_gives_boxes_inside_it(models, road, size):
-    detector = WindowDetector(Model.load("vehicles", models / "hog-svm-grey"), Runtime())
-    boxes = detector.detect(Picture.of(cv2.resize(road(), size)))[:, :4]
+def test_any_shape_of_image_gives_boxes_inside_it(models, road, size):
+    detector = WindowDetector(ModelFolder.load("vehicles", models / "hog-svm-grey"), Runtime())
+    boxes = detector.detect(CameraImage.of(cv2.resize(road(), size)))[:, :4]
     assert ((boxes >= 0) & (boxes <= np.array(size * 2) + 1e-6)).all()
 
 
@@ -134,7 +134,7 @@ def test_a_wrong_model_is_refused_by_name(cli, models, tmp_path, change, cause):
     assert (outcome.code, cause in outcome.err, str(card.parent) in outcome.err) == (1, True, True)
 
 
-def test_a_black_picture_has_no_boxes_and_a_reason(cli, models, tmp_path):
+def test_a_black_image_has_no_boxes_and_a_reason(cli, models, tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), np.zeros((90, 160), np.uint8))
     (line,) = cli("predict", "vehicles", tmp_path / "a.png", "--model", models / "hog-svm").lines
     assert (line["boxes"], line["classes"], line["reason"]) == ([], [], "the picture is black")

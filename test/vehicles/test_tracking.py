@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from road_context_ros.core.results import ObjectClass
-from road_context_ros.vehicles.ranging import Range, View
+from road_context_ros.vehicles.ranging import AngularBox, Range
 from road_context_ros.vehicles.tracking import Tracker
 
 CAR, TRUCK, PERSON = ObjectClass.CAR, ObjectClass.TRUCK, ObjectClass.PERSON
@@ -70,8 +70,8 @@ def approach(distance, *, rate=20, seconds=3, height=1.55, bounce=0.0, kind=CAR)
     for time in np.arange(0, seconds + 1e-6, 1 / rate):
         depth = distance(time)
         drop = 1.4 / depth + bounce * math.sin(9 * time)
-        cut = max(drop - 0.3, 0)  # The picture ends there.
-        view = View(1.8 / depth, height / depth - cut, drop - cut, False, cut > 0)
+        cut = max(drop - 0.3, 0)  # The image ends there.
+        view = AngularBox(1.8 / depth, height / depth - cut, drop - cut, False, cut > 0)
         ranged.step(round(time * 1e9), view, kind, 1.4)
     return ranged
 
@@ -101,5 +101,5 @@ def test_the_road_corrects_an_unusual_size():
     assert approach(lambda t: 15, height=4.0, kind=TRUCK).depth == pytest.approx(15, rel=0.03)
 
 
-def test_a_car_whose_wheels_leave_the_picture_is_ranged_by_its_width():
+def test_a_car_whose_wheels_leave_the_image_is_ranged_by_its_width():
     assert approach(lambda t: 9 - 2 * t).depth == pytest.approx(3, rel=0.03)

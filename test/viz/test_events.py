@@ -5,13 +5,13 @@ import pytest
 
 from road_context_ros.core.results import Alert, Lane, Side
 from road_context_ros.core.status import Status
-from road_context_ros.viz.events import Narrator
+from road_context_ros.viz.events import EventLog
 from road_context_ros.viz.hazards import leader, urgency
 
 
 def told(results):
-    narrator = Narrator()
-    return [" ".join(line.split()) for result in results for line in narrator.tell(result)]
+    event_log = EventLog()
+    return [" ".join(line.split()) for result in results for line in event_log.tell(result)]
 
 
 def test_our_path_bends_with_the_lane(made):

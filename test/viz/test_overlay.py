@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from road_context_ros.api import draw
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Lane, LaneEdge, ObjectClass, Point, Side
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.status import Status
@@ -28,15 +28,15 @@ def painted(bgr, colour):
 
 
 @pytest.mark.parametrize(("size", "strip"), [((3840, 2160), 0), ((320, 240), 0), ((1242, 374), 1)])
-def test_a_box_lands_on_its_object_in_any_picture(made, size, strip):
+def test_a_box_lands_on_its_object_in_any_image(made, size, strip):
     car = replace(made.car(20), box=tuple(np.multiply((0.25, 0.6, 0.5, 0.8), size * 2)))
     canvas = draw(blank(*size), [made.traffic(car, image_width=size[0], image_height=size[1])])
-    picture = canvas[strip * CARD_ROW :]
-    assert len(picture) == pytest.approx(960 * size[1] / size[0], abs=2)
-    across = np.flatnonzero(painted(picture[round(0.7 * len(picture)), :800], BLUE))
-    down = np.flatnonzero(painted(picture[:, 250], BLUE))
+    image = canvas[strip * CARD_ROW :]
+    assert len(image) == pytest.approx(960 * size[1] / size[0], abs=2)
+    across = np.flatnonzero(painted(image[round(0.7 * len(image)), :800], BLUE))
+    down = np.flatnonzero(painted(image[:, 250], BLUE))
     assert across[[0, -1]] == pytest.approx([240, 480], abs=2)
-    assert down[[0, -1]] / len(picture) == pytest.approx([0.6, 0.8], abs=0.01)
+    assert down[[0, -1]] / len(image) == pytest.approx([0.6, 0.8], abs=0.01)
 
 
 def test_only_what_is_in_our_path_is_drawn_as_a_warning(made):
@@ -78,12 +78,12 @@ def test_a_tag_says_what_is_known_and_marks_rough_metres(made):
 @pytest.mark.parametrize(("age", "shown"), [(0, True), (0.1, True), (0.3, False)])
 def test_old_boxes_do_not_linger(made, age, shown):
     dashboard = Dashboard()
-    frame = Frame(stream=FRONT, stamp=round((1 + age) * 1e9), picture=Picture.of(blank()))
+    frame = Frame(stream=FRONT, stamp=round((1 + age) * 1e9), image=CameraImage.of(blank()))
     dashboard.take(frame, [made.traffic(made.car(20), time=1), made.lane(1)])
     assert (dashboard.overlay(FRONT)[:, :800] != ASPHALT).any() == shown
 
 
-def test_with_no_results_the_picture_is_left_as_it_is():
+def test_with_no_results_the_image_is_left_as_it_is():
     assert (draw(blank(), []) == ASPHALT).all()
 
 

@@ -1,23 +1,23 @@
 import pytest
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.streams import FRONT
-from road_context_ros.viz.synchronizer import MOST_WAITING, Pairing
+from road_context_ros.viz.synchronizer import MAX_WAITING, Synchronizer
 
 MS = 10**6
 
 
 def shown(frames, results):
     """From (arrival, stamp) and (arrival, result), in ms, to each frame's stamp and results'."""
-    pairing, log = Pairing(), []
+    synchronizer, log = Synchronizer(), []
     for arrival, what in sorted([*frames, *results], key=lambda event: event[0]):
         if isinstance(what, int | None):
-            frame = Frame(stream=FRONT, stamp=what and what * MS, picture=Picture(list))
-            pairing.add_frame(frame, arrival * MS)
+            frame = Frame(stream=FRONT, stamp=what and what * MS, image=CameraImage(list))
+            synchronizer.add_frame(frame, arrival * MS)
         else:
-            pairing.add_result(what, arrival * MS)
-        if released := pairing.release(arrival * MS):
+            synchronizer.add_result(what, arrival * MS)
+        if released := synchronizer.release(arrival * MS):
             log.append((released[0].time // MS, [result.stamp // MS for result in released[1]]))
     return log
 
@@ -52,4 +52,4 @@ def test_frames_with_no_stamp_of_their_own_get_the_newest_result(made, stamp):
 
 def test_a_stopped_clock_builds_no_endless_queue(made):
     frames = [(1, stamp) for stamp in range(1, 100)]
-    assert shown(frames, [(0, made.lane(0))])[-1][0] == 99 - MOST_WAITING
+    assert shown(frames, [(0, made.lane(0))])[-1][0] == 99 - MAX_WAITING

@@ -1,6 +1,6 @@
 """What estimators return. Each result mirrors the message of its name in msg/, field for field."""
 
-from road_context_ros.core.results.base import Classified, Judgement, Label, Point, Result, Side
+from road_context_ros.core.results.base import Classified, Label, Point, Result, Side, StatusResult
 from road_context_ros.core.results.driver import Activity, Alert, AlertCause, DriverState
 from road_context_ros.core.results.lane import Lane, LaneEdge
 from road_context_ros.core.results.narrowing import Level, NarrowingLevel
@@ -14,7 +14,6 @@ __all__ = [
     "AlertCause",
     "Classified",
     "DriverState",
-    "Judgement",
     "Label",
     "Lane",
     "LaneEdge",
@@ -27,6 +26,7 @@ __all__ = [
     "Road",
     "RoadType",
     "Side",
+    "StatusResult",
     "Vehicle",
     "Vehicles",
 ]

@@ -42,7 +42,7 @@ class Result:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Judgement(Result):
+class StatusResult(Result):
     status: Status
 
     @property
@@ -51,7 +51,7 @@ class Judgement(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Classified(Judgement):
+class Classified(StatusResult):
     confidence: float
     probabilities: tuple[float, ...]
 

@@ -44,7 +44,7 @@ class DriverState(Classified):
     time_distracted: float
     camera_unusable: bool
     activation: Array | None = field(default=None, compare=False, repr=False)
-    """Where the model looked: a small uint8 grid over the picture. Not in the message."""
+    """Where the model looked: a small uint8 grid over the image. Not in the message."""
 
     @property
     def label(self) -> Activity:

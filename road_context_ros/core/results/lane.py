@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from road_context_ros.core.results.base import Judgement, Point, Side
+from road_context_ros.core.results.base import Point, Side, StatusResult
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +14,7 @@ class LaneEdge:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lane(Judgement):
+class Lane(StatusResult):
     task = "lane"
     topic = "road_context/lane"
     valid: bool = False

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from road_context_ros.core.results.base import Judgement, Label, Point
+from road_context_ros.core.results.base import Label, Point, StatusResult
 
 
 class ObjectClass(Label):
@@ -34,7 +34,7 @@ class Vehicle:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Vehicles(Judgement):
+class Vehicles(StatusResult):
     task = "vehicles"
     topic = "road_context/vehicles"
     image_width: int = 0

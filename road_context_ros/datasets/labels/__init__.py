@@ -1,1 +1,1 @@
-"""Readers of boxes and lanes. Each gives its labels by the picture's path."""
+"""Readers of boxes and lanes. Each gives its labels by the image's path."""

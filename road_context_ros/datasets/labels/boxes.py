@@ -1,4 +1,4 @@
-"""What every format of boxes needs: our classes for its names, and checks against the picture."""
+"""What every format of boxes needs: our classes for its names, and checks against the image."""
 
 import logging
 import math
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.types import Array, Size
 
@@ -26,7 +26,7 @@ NAMES = {
     ObjectClass.TRAFFIC_LIGHT: "traffic(light|signal).*|(red|amber|yellow|green)(traffic)?light",
 }
 QUARTER_TURNS = {5, 6, 7, 8}
-"""EXIF orientations that swap a picture's sides."""
+"""EXIF orientations that swap an image's sides."""
 
 
 def object_class(name: str) -> ObjectClass | None:
@@ -34,7 +34,7 @@ def object_class(name: str) -> ObjectClass | None:
     return next((kind for kind in NAMES if re.fullmatch(f"({NAMES[kind]})(e?s)?", word)), None)
 
 
-class BoxBook:
+class BoxCollector:
     """Gathers one set's boxes."""
 
     def __init__(self) -> None:
@@ -42,19 +42,19 @@ class BoxBook:
         self._boxes: dict[Path, dict[tuple[float, ...], None]] = {}
         self._left_out: Counter[str] = Counter()
 
-    def open(self, picture: Path) -> Size:
-        """Note that a picture is labelled, perhaps as empty. Gives its size, from its header."""
-        if picture not in self._sizes:
-            with blaming(picture, Image.DecompressionBombError), Image.open(picture) as image:
+    def open(self, path: Path) -> Size:
+        """Note that an image is labelled, perhaps as empty. Gives its size, from its header."""
+        if path not in self._sizes:
+            with error_context(path, Image.DecompressionBombError), Image.open(path) as image:
                 exif = image.getexif() if "exif" in image.info else {}
                 turned = exif.get(ExifTags.Base.Orientation) in QUARTER_TURNS
-            self._sizes[picture] = (image.height, image.width) if turned else image.size
-            self._boxes[picture] = {}
-        return self._sizes[picture]
+            self._sizes[path] = (image.height, image.width) if turned else image.size
+            self._boxes[path] = {}
+        return self._sizes[path]
 
-    def add(self, picture: Path, name: str, corners: Sequence[float], score: float = 1) -> None:
+    def add(self, path: Path, name: str, corners: Sequence[float], score: float = 1) -> None:
         """`corners` are the left, top, right and bottom, in pixels."""
-        width, height = self.open(picture)
+        width, height = self.open(path)
         left, top, right, bottom = corners
         if not all(map(math.isfinite, corners)) or right < left or bottom < top:
             raise InputError(f"{_listed(corners)} are no left, top, right and bottom of a box")
@@ -69,10 +69,10 @@ class BoxBook:
             return
         inside = (max(left, 0), max(top, 0), min(right, width), min(bottom, height))
         if inside[0] < inside[2] and inside[1] < inside[3]:
-            self._boxes[picture][(*inside, score, kind)] = None  # A box listed twice is one.
+            self._boxes[path][(*inside, score, kind)] = None  # A box listed twice is one.
 
     def close(self, source: Path) -> dict[Path, Array]:
-        """Each picture's Nx6 boxes, as a detector gives them."""
+        """Each image's Nx6 boxes, as a detector gives them."""
         names = ", ".join(f"{name!r} ({count})" for name, count in self._left_out.most_common())
         known = ", ".join(ObjectClass.texts())
         every = [box for boxes in self._boxes.values() for box in boxes]
@@ -83,8 +83,7 @@ class BoxBook:
         if names:
             log.warning("%s: left out, as none of %s: %s", source, known, names)
         return {
-            picture: np.array(list(boxes), float).reshape(-1, 6)
-            for picture, boxes in self._boxes.items()
+            path: np.array(list(boxes), float).reshape(-1, 6) for path, boxes in self._boxes.items()
         }
 
 

@@ -1,4 +1,4 @@
-"""Boxes in COCO's JSON, with the pictures where COCO, CVAT and Roboflow put them."""
+"""Boxes in COCO's JSON, with the images where COCO, CVAT and Roboflow put them."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.types import Array, Size
-from road_context_ros.datasets.labels.boxes import BoxBook
+from road_context_ros.datasets.labels.boxes import BoxCollector
 from road_context_ros.datasets.labels.files import named_file
 
 PLACES = ("*.json", "annotations/instances*.json", "*/_annotations.coco.json")
-MOST_SHAPE_ERROR = 0.02
+MAX_SHAPE_ERROR = 0.02
 
 
 def coco_files(folder: Path) -> list[Path]:
@@ -21,13 +21,13 @@ def coco_files(folder: Path) -> list[Path]:
 
 
 def read_coco(files: Sequence[Path]) -> dict[Path, Array]:
-    book = BoxBook()
+    book = BoxCollector()
     for file in files:
         _read_file(file, book)
     return book.close(files[0])
 
 
-def _read_file(path: Path, book: BoxBook) -> None:
+def _read_file(path: Path, book: BoxCollector) -> None:
     with _reading(path):
         stored = json.loads(path.read_bytes())
         if not isinstance(stored, dict):
@@ -38,19 +38,19 @@ def _read_file(path: Path, book: BoxBook) -> None:
     above = here.absolute().parent
     folders = (here, here / "images", above / "images" / subset, above / "images", above / subset)
 
-    pictures: dict[str, tuple[Path, float]] = {}
+    files: dict[str, tuple[Path, float]] = {}
     for index, image in enumerate(images):
         with _reading(f"{path}, images[{index}]"):
-            if (number := str(image["id"])) in pictures:
+            if (number := str(image["id"])) in files:
                 raise InputError(f"the id {number} is given twice")
-            picture = named_file(str(image["file_name"]), folders)
-            pictures[number] = picture, _scale(image, book.open(picture))
+            file = named_file(str(image["file_name"]), folders)
+            files[number] = file, _scale(image, book.open(file))
     for index, annotation in enumerate(annotations):
         with _reading(f"{path}, annotations[{index}]"):
-            for key, listed in (("image_id", pictures), ("category_id", names)):
+            for key, listed in (("image_id", files), ("category_id", names)):
                 if str(annotation[key]) not in listed:
                     raise InputError(f"the {key} {annotation[key]} is not listed")
-            picture, scale = pictures[str(annotation["image_id"])]
+            file, scale = files[str(annotation["image_id"])]
             if len(box := annotation["bbox"]) != 4:
                 raise InputError("a bbox is four numbers: left, top, width and height")
             left, top, width, height = (scale * float(number) for number in box)
@@ -59,20 +59,20 @@ def _read_file(path: Path, book: BoxBook) -> None:
             if int(annotation.get("iscrowd") or 0) and "attributes" not in annotation:
                 name = f"crowd of {name}"
             corners = (left, top, left + width, top + height)
-            book.add(picture, name, corners, float(annotation.get("score", 1)))
+            book.add(file, name, corners, float(annotation.get("score", 1)))
 
 
 def _scale(image: dict[str, Any], size: Size) -> float:
-    """Pictures are often made smaller after they are labelled."""
+    """Images are often made smaller after they are labelled."""
     width, height = float(image.get("width") or size[0]), float(image.get("height") or size[1])
-    if abs(size[0] / width * height / size[1] - 1) > MOST_SHAPE_ERROR:
+    if abs(size[0] / width * height / size[1] - 1) > MAX_SHAPE_ERROR:
         raise InputError(f"labelled at {width:g}x{height:g}, but the file is {size[0]}x{size[1]}")
     return size[0] / width
 
 
 @contextmanager
 def _reading(place: object) -> Iterator[None]:
-    with blaming(place, ValueError, TypeError, RecursionError):
+    with error_context(place, ValueError, TypeError, RecursionError):
         try:
             yield
         except KeyError as key:

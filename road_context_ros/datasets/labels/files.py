@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 
 
 def named_file(name: str, folders: Iterable[Path]) -> Path:
@@ -15,8 +15,8 @@ def named_file(name: str, folders: Iterable[Path]) -> Path:
 
 
 def read_lines(path: Path) -> Iterator[tuple[str, str]]:
-    """Each line that is not blank, after its place, which is for `blaming`."""
-    with blaming(path):
+    """Each line that is not blank, after its place, which is for `error_context`."""
+    with error_context(path):
         try:
             text = path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:

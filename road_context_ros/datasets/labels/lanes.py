@@ -1,4 +1,4 @@
-"""`lanes.jsonl`: a line of JSON for each picture, with polylines or masks."""
+"""`lanes.jsonl`: a line of JSON for each image, with polylines or masks."""
 
 import json
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.types import Array
 from road_context_ros.datasets.labels.files import named_file, read_lines
 
@@ -23,14 +23,14 @@ def read_lanes(path: Path) -> dict[Path, LaneLabels]:
     entries: dict[Path, object] = {}
     labels = {}
     for place, line in read_lines(path):
-        with blaming(place, RecursionError):
+        with error_context(place, RecursionError):
             entry = _parse(line)
-            picture = named_file(entry["path"], [path.parent])
-            if entries.setdefault(picture, entry) != entry:
+            image = named_file(entry["path"], [path.parent])
+            if entries.setdefault(image, entry) != entry:
                 raise InputError(f"{entry['path']} is labelled on an earlier line too")
             lines = None if entry.get("lanes") is None else polylines(entry["lanes"])
             masks = {m: named_file(str(entry[m]), [path.parent]) for m in MASKS if entry.get(m)}
-            labels[picture] = LaneLabels(lines, masks)
+            labels[image] = LaneLabels(lines, masks)
     return labels
 
 

@@ -1,4 +1,4 @@
-"""Boxes and polygons in YOLO's text files, one for each picture."""
+"""Boxes and polygons in YOLO's text files, one for each image."""
 
 import logging
 import re
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import yaml
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.types import Array
-from road_context_ros.datasets.labels.boxes import BoxBook
+from road_context_ros.datasets.labels.boxes import BoxCollector
 from road_context_ros.datasets.labels.files import named_file, read_lines
 from road_context_ros.io.image_files import list_images
 
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 YAML = {".yaml", ".yml"}
 NAME_FILES = ("data.yaml", "dataset.yaml", "classes.txt", "labels/classes.txt", "obj.names")
 SPLITS = ("train", "val", "valid", "validation", "test")
-MOST_OVERHANG = 0.5
+MAX_OVERHANG = 0.5
 
 
 def names_file(folder: Path) -> Path | None:
@@ -32,11 +32,11 @@ def names_file(folder: Path) -> Path | None:
     return next(filter(Path.is_file, (at / name for at in places for name in NAME_FILES)), None)
 
 
-def listed_pictures(path: Path) -> list[Path]:
-    """The pictures of every split in a `data.yaml`."""
+def listed_images(path: Path) -> list[Path]:
+    """The images of every split in a `data.yaml`."""
     stored = _read_yaml(path)
     roots = [path.parent / str(stored.get("path") or ""), path.parent]
-    pictures = []
+    images = []
     for split in filter(stored.get, SPLITS):
         for entry in stored[split] if isinstance(stored[split], list) else [stored[split]]:
             # Roboflow writes `../train/images` for a folder that is beside the file.
@@ -45,23 +45,23 @@ def listed_pictures(path: Path) -> list[Path]:
             if (place := next(filter(Path.exists, places), None)) is None:
                 log.warning("%s: there is no %r, so %s is left out", path, entry, split)
             else:
-                pictures += list_images(place, nested=True) if place.is_dir() else _listed(place)
-    return pictures
+                images += list_images(place, nested=True) if place.is_dir() else _listed(place)
+    return images
 
 
-def read_yolo(classes: Path, pictures: Sequence[Path]) -> dict[Path, Array]:
-    names, book, bare = _read_names(classes), BoxBook(), 0
-    for picture in pictures:
-        size = book.open(picture)
-        file = _label_file(picture)
+def read_yolo(classes: Path, images: Sequence[Path]) -> dict[Path, Array]:
+    names, book, bare = _read_names(classes), BoxCollector(), 0
+    for image in images:
+        size = book.open(image)
+        file = _label_file(image)
         bare += file is None
         for place, line in read_lines(file) if file else ():
-            with blaming(place):
+            with error_context(place):
                 number, corners, score = _parse(line)
                 if number not in names:
                     raise InputError(f"the class {number:g} is not in {classes.name}")
-                book.add(picture, names[number], (corners * size).ravel().tolist(), score)
-    if pictures and bare == len(pictures):
+                book.add(image, names[number], (corners * size).ravel().tolist(), score)
+    if images and bare == len(images):
         raise InputError(f"{classes}: no picture has a label file, in labels/ or beside it")
     if bare:
         log.warning("%d pictures have no label file, and count as empty, as in YOLO", bare)
@@ -69,7 +69,7 @@ def read_yolo(classes: Path, pictures: Sequence[Path]) -> dict[Path, Array]:
 
 
 def _parse(line: str) -> tuple[float, Array, float]:
-    """The class, the box's two corners as shares of the picture, and the score."""
+    """The class, the box's two corners as shares of the image, and the score."""
     try:
         number, *values = map(float, line.replace(",", ".").split())
     except ValueError:
@@ -78,16 +78,16 @@ def _parse(line: str) -> tuple[float, Array, float]:
     if len(values) < 4:
         raise InputError("expected a class, then a box's centre and size, or a polygon's points")
     points = np.reshape(values, (-1, 2))
-    if not (np.abs(points - 0.5) <= 0.5 + MOST_OVERHANG).all():
+    if not (np.abs(points - 0.5) <= 0.5 + MAX_OVERHANG).all():
         raise InputError("YOLO's numbers are shares of the picture, from 0 to 1")
     if len(points) == 2:
         return number, points[0] + np.outer([-0.5, 0.5], points[1]), score
     return number, np.array([points.min(axis=0), points.max(axis=0)]), score
 
 
-def _label_file(picture: Path) -> Path | None:
-    name = f"{picture.stem}.txt"
-    folder = picture.absolute().parent
+def _label_file(image: Path) -> Path | None:
+    name = f"{image.stem}.txt"
+    folder = image.absolute().parent
     mirrored = (
         above.with_name("labels") / folder.relative_to(above)
         for above in (folder, *folder.parents)
@@ -98,26 +98,26 @@ def _label_file(picture: Path) -> Path | None:
 
 
 def _listed(path: Path) -> list[Path]:
-    pictures = []
+    images = []
     for place, line in read_lines(path):
-        with blaming(place):
+        with error_context(place):
             # CVAT starts each line with a folder that its export does not have.
             name = line if (path.parent / line).exists() else re.sub(r"^(\./)?data/", "", line)
-            pictures.append(named_file(name, [path.parent]))
-    return pictures
+            images.append(named_file(name, [path.parent]))
+    return images
 
 
 def _read_names(path: Path) -> Mapping[float, str]:
     if path.suffix.lower() not in YAML:
         return dict(enumerate(line for _, line in read_lines(path)))
     names = _read_yaml(path)["names"]
-    with blaming(path, ValueError, TypeError):
+    with error_context(path, ValueError, TypeError):
         numbered = names.items() if isinstance(names, dict) else enumerate(names)
         return {int(number): str(name) for number, name in numbered}
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
-    with blaming(path, yaml.YAMLError):
+    with error_context(path, yaml.YAMLError):
         stored = yaml.safe_load(path.read_bytes())
         if not (isinstance(stored, dict) and isinstance(stored.get("names"), list | dict)):
             raise InputError("has no list of the classes' `names`, which YOLO's has")

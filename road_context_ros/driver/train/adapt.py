@@ -7,19 +7,26 @@ from itertools import compress
 import numpy as np
 import torch
 
-from road_context_ros.camera.quality import picture_fault
-from road_context_ros.core.image import Picture
+from road_context_ros.camera.quality import image_fault
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Json
 from road_context_ros.driver.model import LABELS, CabinClassifier
 from road_context_ros.driver.train.convnext import ConvNext
-from road_context_ros.driver.train.dataset import Lesson
-from road_context_ros.driver.train.fitting import BATCH, Network, batches, fit, infer, steps_for
+from road_context_ros.driver.train.dataset import CabinDataset
+from road_context_ros.driver.train.fitting import (
+    BATCH,
+    CabinNetwork,
+    batches,
+    fit,
+    infer,
+    steps_for,
+)
 from road_context_ros.driver.train.int8 import float_weights
-from road_context_ros.driver.train.sampler import DECAY, LABEL_SMOOTHING, Practice
-from road_context_ros.evaluation.classification import score_verdicts
+from road_context_ros.driver.train.sampler import DECAY, LABEL_SMOOTHING, BatchSampler
+from road_context_ros.evaluation.classification import score_predictions
 from road_context_ros.inference.backbone_head import HEAD
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.training import checks
 
@@ -30,7 +37,7 @@ SIDE_SAMPLE = 200
 log = logging.getLogger(__name__)
 
 
-def restore(model: Model) -> ConvNext:
+def restore(model: ModelFolder) -> ConvNext:
     """Read the weights back from ONNX, so that no second copy has to ship."""
     network = ConvNext(pretrained=False).streamlined()
     stored = {
@@ -41,51 +48,53 @@ def restore(model: Model) -> ConvNext:
     return network
 
 
-def checked(lesson: Lesson) -> Lesson:
-    """Warn of the lesson's flaws, and drop the pictures that show nothing."""
-    listed = [*lesson.examples, *lesson.held_out]
-    usable = np.array([picture_fault(Picture.of(p)) is Status.OK for p in lesson.pictures])
+def checked(dataset: CabinDataset) -> CabinDataset:
+    """Warn of the lesson's flaws, and drop the images that show nothing."""
+    listed = [*dataset.examples, *dataset.held_out]
+    usable = np.array([image_fault(CameraImage.of(p)) is Status.OK for p in dataset.images])
     checks.warn_of_unusable(usable)
-    checks.warn_of_thin_classes(LABELS, lesson.truth[usable])
+    checks.warn_of_thin_classes(LABELS, dataset.truth[usable])
     checks.warn_of_twins(
         [example.group for example in listed],
-        lambda row: checks.thumbnail_look(listed[row].picture()),
+        lambda row: checks.thumbnail_look(listed[row].image()),
     )
     return replace(
-        lesson,
-        examples=list(compress(lesson.examples, usable)),
-        pictures=list(compress(lesson.pictures, usable)),
-        truth=lesson.truth[usable],
+        dataset,
+        examples=list(compress(dataset.examples, usable)),
+        images=list(compress(dataset.images, usable)),
+        truth=dataset.truth[usable],
     )
 
 
-def scores_before(default: Model, lesson: Lesson) -> Json:
-    classifier = CabinClassifier(default, Runtime(), right_hand_drive=lesson.right_hand_drive)
-    verdicts = [classifier.judge(example.picture()) for example in lesson.held_out]
-    return score_verdicts(LABELS, lesson.held_out, verdicts)
+def scores_before(default: ModelFolder, dataset: CabinDataset) -> Json:
+    classifier = CabinClassifier(default, Runtime(), right_hand_drive=dataset.right_hand_drive)
+    predictions = [classifier.predict(example.image()) for example in dataset.held_out]
+    return score_predictions(LABELS, dataset.held_out, predictions)
 
 
-def as_left_hand_drive(network: Network, lesson: Lesson) -> Lesson:
+def as_left_hand_drive(network: CabinNetwork, dataset: CabinDataset) -> CabinDataset:
     """The lesson or its mirror image, whichever the network already understands better."""
-    sample = lesson.random.permutation(len(lesson.truth))[:SIDE_SAMPLE]
+    sample = dataset.random.permutation(len(dataset.truth))[:SIDE_SAMPLE]
 
-    def accuracy(side: Lesson) -> float:
-        shown = batches([side.pictures[index] for index in sample], network.size)
+    def accuracy(side: CabinDataset) -> float:
+        shown = batches([side.images[index] for index in sample], network.size)
         return float(np.mean(infer(network, shown, "logits").argmax(axis=1) == side.truth[sample]))
 
-    better = max(lesson, lesson.mirrored(), key=accuracy)
+    better = max(dataset, dataset.mirrored(), key=accuracy)
     log.info("this looks like %s-hand drive", "right" if better.right_hand_drive else "left")
     return better
 
 
-def adapt(network: Network, lesson: Lesson) -> None:
-    epochs, count = lesson.request.epochs, len(lesson.pictures)
+def adapt(network: CabinNetwork, dataset: CabinDataset) -> None:
+    epochs, count = dataset.request.epochs, len(dataset.images)
     # A log of real driving is nearly all safe, so each activity is drawn equally often.
-    emphasis = 1 / np.bincount(lesson.truth)[lesson.truth]
-    practice = Practice(lesson.pictures, lesson.targets, emphasis, lesson.random, network.size)
+    sample_weights = 1 / np.bincount(dataset.truth)[dataset.truth]
+    sampler = BatchSampler(
+        dataset.images, dataset.targets, sample_weights, dataset.random, network.size
+    )
     fit(
         network,
-        lambda: practice.batch(BATCH),
+        lambda: sampler.batch(BATCH),
         steps=steps_for(epochs, count) if epochs else STEPS,
         learning_rate=LEARNING_RATE,
         decay=DECAY,

@@ -21,7 +21,7 @@ STAGES = 3
 STUMPS = 40
 HIT_RATE = 0.99
 WINDOW_CELLS = (6, 6)
-MOST_NEGATIVES = 3000
+MAX_NEGATIVES = 3000
 MERGED_WINDOWS = 5
 
 log = logging.getLogger(__name__)
@@ -40,17 +40,17 @@ def crops(image: Tensor, boxes: Tensor, size: Size) -> Tensor:
 
 
 def _windows() -> Tensor:
-    """Every box on a grid of tenths that is at least half the picture's width and height."""
+    """Every box on a grid of tenths that is at least half the image's width and height."""
     spans = [(a / 10, b / 10) for a, b in combinations(range(11), 2) if b - a >= 5]
     return torch.tensor([(x0, y0, x1, y1) for (x0, x1), (y0, y1) in product(spans, spans)])
 
 
-def _window_features(picture: Tensor, windows: Tensor) -> Tensor:
-    cells = functional.avg_pool2d(cell_histograms(picture[None]), 2, stride=1, padding=1)
+def _window_features(image: Tensor, windows: Tensor) -> Tensor:
+    cells = functional.avg_pool2d(cell_histograms(image[None]), 2, stride=1, padding=1)
     return block_features(crops(cells[0], windows, WINDOW_CELLS))
 
 
-class Stage(nn.Module):
+class CascadeStage(nn.Module):
     """Boosted stumps. Gives each window's margin: those below zero are rejected."""
 
     def __init__(self, bodies: Tensor, others: Tensor, seed: int) -> None:
@@ -76,15 +76,15 @@ class Stage(nn.Module):
 
 
 class BodyDetector(nn.Module):
-    """Gives the driver's box in one HxWx3 picture, with corners from 0 to 1."""
+    """Gives the driver's box in one HxWx3 image, with corners from 0 to 1."""
 
     def __init__(
-        self, pictures: Sequence[Array], boxes: Mapping[int, Array], size: Size, seed: int
+        self, images: Sequence[Array], boxes: Mapping[int, Array], size: Size, seed: int
     ) -> None:
         super().__init__()
         self.windows = nn.Buffer(_windows())
-        shown = torch.from_numpy(stacked([pictures[index] for index in boxes], size))
-        features = torch.stack([_window_features(picture, self.windows) for picture in shown])
+        shown = torch.from_numpy(stacked([images[index] for index in boxes], size))
+        features = torch.stack([_window_features(image, self.windows) for image in shown])
         truth = torch.tensor(np.array(list(boxes.values()))).float()
         overlap = box_iou(truth, self.windows)
         bodies = features[overlap >= 0.92 * overlap.amax(1, keepdim=True)]
@@ -93,16 +93,16 @@ class BodyDetector(nn.Module):
             raise InputError("the body boxes leave no background to learn from")
         self.stages = nn.ModuleList()
         while len(self.stages) < STAGES and len(others):
-            stage = Stage(bodies, others[torch.randperm(len(others))[:MOST_NEGATIVES]], seed)
+            stage = CascadeStage(bodies, others[torch.randperm(len(others))[:MAX_NEGATIVES]], seed)
             self.stages.append(stage)
             others = others[stage(others) >= 0]  # The next stage learns from this one's mistakes.
-        found = torch.stack([self(picture) for picture in shown])
+        found = torch.stack([self(image) for image in shown])
         log.info(
             "body detector: mean overlap %.2f in training", box_iou(truth, found).diag().mean()
         )
 
-    def forward(self, picture: Tensor) -> Tensor:
-        features = _window_features(picture, self.windows)
+    def forward(self, image: Tensor) -> Tensor:
+        features = _window_features(image, self.windows)
         margins = torch.stack([stage(features) for stage in self.stages])
         # Windows that pass more stages come first, so there is a box even if none passes all.
         rank = 1000 * (margins >= 0).float().sum(0) + margins.sum(0)

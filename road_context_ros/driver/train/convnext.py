@@ -1,4 +1,4 @@
-"""The default's network: a ConvNeXt-Atto that classifies each place in the picture."""
+"""The default's network: a ConvNeXt-Atto that classifies each place in the image."""
 
 from collections.abc import Sequence
 
@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from road_context_ros.core.image import resize
 from road_context_ros.core.types import Array
 from road_context_ros.driver.model import LABELS
-from road_context_ros.driver.train.fitting import Network, Outputs
+from road_context_ros.driver.train.fitting import CabinNetwork, Outputs
 from road_context_ros.scenery.cabin import render_cabin
-from road_context_ros.training.export import FromPicture
+from road_context_ros.training.export import FromImage
 
 PRETRAINED = "convnext_atto.d2_in1k"
 SIZE = (256, 192)
@@ -41,14 +41,14 @@ def _swap_gelu_for_silu(mlp: timm.layers.Mlp) -> None:
     mlp.act = nn.SiLU()
 
 
-class ConvNext(Network):
+class ConvNext(CabinNetwork):
     size = SIZE
 
     def __init__(self, *, pretrained: bool) -> None:
         super().__init__()
         body = timm.create_model(PRETRAINED, pretrained=pretrained, drop_path_rate=0.1)
         self._from_imagenet = pretrained
-        self.normalise = FromPicture()
+        self.normalise = FromImage()
         self.stem, self.stages, self.norm = body.stem, body.stages, body.head.norm
         self.classes = nn.Conv2d(body.num_features, len(LABELS), 1)
         # Edges and colours need no retraining, and they cost the most.
@@ -62,8 +62,8 @@ class ConvNext(Network):
             for block in stage.blocks:
                 _swap_gelu_for_silu(block.mlp)
 
-    def forward(self, picture: Tensor) -> Outputs:
-        features = self.stem(self.normalise(picture))
+    def forward(self, image: Tensor) -> Outputs:
+        features = self.stem(self.normalise(image))
         means = []
         for stage in self.stages:
             features = stage(features)
@@ -94,4 +94,4 @@ def simulated_cabins() -> tuple[list[Array], Array]:
     """Drawn frames of each activity, so that the demo works with no footage."""
     truth = np.arange(30 * len(LABELS)) % len(LABELS)
     drawn = (render_cabin(LABELS[c], 0.37 * n, seed=1000 + n) for n, c in enumerate(truth))
-    return [resize(picture, SIZE) for picture in drawn], truth
+    return [resize(image, SIZE) for image in drawn], truth

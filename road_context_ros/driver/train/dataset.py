@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from tqdm import tqdm
 
-from road_context_ros.camera.quality import picture_fault
-from road_context_ros.core.errors import InputError, blaming
-from road_context_ros.core.image import Picture, resize
+from road_context_ros.camera.quality import image_fault
+from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Size
 from road_context_ros.datasets.manifests import Example, read_manifest
@@ -26,23 +26,23 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Lesson:
+class CabinDataset:
     request: Training
     examples: Sequence[Example]
-    pictures: list[Array]
+    images: list[Array]
     truth: Array
     unlabelled: list[Array]
     held_out: Sequence[Example]
     """Whole groups that are kept from the method, to calibrate on."""
     random: np.random.Generator
     right_hand_drive: bool = False
-    """The pictures and their truth have been mirrored, to look like left-hand drive."""
+    """The images and their truth have been mirrored, to look like left-hand drive."""
 
     @classmethod
-    def prepare(cls, request: Training) -> "Lesson":
+    def prepare(cls, request: Training) -> "CabinDataset":
         listed = read_manifest(request.manifest, LABELS)
         groups = [example.group for example in listed]
-        with blaming(request.manifest):
+        with error_context(request.manifest):
             folds = group_folds(truth_of(listed), groups, count=HOLD_OUT_ONE_IN, seed=request.seed)
         examples, held_out = ([listed[index] for index in side] for side in folds[0])
         if missing := set(LABELS) - {example.label for example in examples}:
@@ -50,7 +50,7 @@ class Lesson:
         if len(missing) == len(LABELS) - 1:
             raise InputError(f"{request.manifest}: training needs two or more activities")
         # One black frame among these would stretch the limit of the familiar to everything.
-        held_out = [shot for shot in held_out if picture_fault(shot.picture()) is Status.OK]
+        held_out = [shot for shot in held_out if image_fault(shot.image()) is Status.OK]
         if not held_out:
             raise InputError(
                 f"{request.manifest}: every picture of the groups that are held out to calibrate "
@@ -60,19 +60,19 @@ class Lesson:
         return cls(
             request,
             examples,
-            load_pictures(example.picture() for example in examples),
+            load_images(example.image() for example in examples),
             truth_of(examples),
-            load_pictures(map(read_image, files)),
+            load_images(map(read_image, files)),
             held_out,
             np.random.default_rng(request.seed),
         )
 
-    def mirrored(self) -> "Lesson":
-        pictures = [picture[:, ::-1] for picture in self.pictures]
-        unlabelled = [picture[:, ::-1] for picture in self.unlabelled]
+    def mirrored(self) -> "CabinDataset":
+        images = [image[:, ::-1] for image in self.images]
+        unlabelled = [image[:, ::-1] for image in self.unlabelled]
         truth = MIRRORED[self.truth]
         return replace(
-            self, pictures=pictures, truth=truth, unlabelled=unlabelled, right_hand_drive=True
+            self, images=images, truth=truth, unlabelled=unlabelled, right_hand_drive=True
         )
 
     @property
@@ -91,19 +91,19 @@ def truth_of(examples: Sequence[Example]) -> Array:
     return np.array([LABELS.index(example.label) for example in examples])
 
 
-def load_pictures(pictures: Iterable[Picture]) -> list[Array]:
+def load_images(images: Iterable[CameraImage]) -> list[Array]:
     """Decode into memory, no larger than training can use."""
     return [
-        picture.resized(LARGEST_KEPT) if len(picture.bgr) > LARGEST_KEPT[1] else picture.bgr
-        for picture in tqdm(pictures, "reading", unit="picture", leave=False, delay=1)
+        image.resized(LARGEST_KEPT) if len(image.bgr) > LARGEST_KEPT[1] else image.bgr
+        for image in tqdm(images, "reading", unit="picture", leave=False, delay=1)
     ]
 
 
-def stacked(pictures: Sequence[Array], size: Size) -> Array:
-    return np.stack([resize(picture, size) for picture in pictures])
+def stacked(images: Sequence[Array], size: Size) -> Array:
+    return np.stack([resize(image, size) for image in images])
 
 
-def are_sharp(pictures: Sequence[Array], size: Size) -> Array:
-    """Thumbnails can teach posture, but do not show what a camera's pictures are like."""
-    filled = np.minimum([math.prod(p.shape[:2]) / math.prod(size) for p in pictures], 1.0)
+def are_sharp(images: Sequence[Array], size: Size) -> Array:
+    """Thumbnails can teach posture, but do not show what a camera's images are like."""
+    filled = np.minimum([math.prod(p.shape[:2]) / math.prod(size) for p in images], 1.0)
     return np.asarray(filled >= filled.max() / 2)

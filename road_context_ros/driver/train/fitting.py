@@ -20,13 +20,13 @@ Outputs: TypeAlias = dict[str, Tensor]
 """`logits`; an `embedding`, to judge familiarity by; and from some networks `activation`."""
 
 
-class Network(nn.Module):
-    """Takes NxHxWx3 uint8 BGR pictures of its `size`, and gives Outputs."""
+class CabinNetwork(nn.Module):
+    """Takes NxHxWx3 uint8 BGR images of its `size`, and gives Outputs."""
 
     size: Size
 
     def also_familiar(self) -> Sequence[Array]:
-        """Pictures that it learned from besides the lesson's."""
+        """Images that it learned from besides the lesson's."""
         return ()
 
 
@@ -67,9 +67,9 @@ def fit(
     module.eval()
 
 
-def batches(pictures: Sequence[Array], size: Size) -> Iterable[Tensor]:
-    for start in tqdm(range(0, len(pictures), BATCH), "looking", leave=False, delay=1):
-        yield torch.from_numpy(stacked(pictures[start : start + BATCH], size))
+def batches(images: Sequence[Array], size: Size) -> Iterable[Tensor]:
+    for start in tqdm(range(0, len(images), BATCH), "looking", leave=False, delay=1):
+        yield torch.from_numpy(stacked(images[start : start + BATCH], size))
 
 
 @torch.no_grad()

@@ -1,4 +1,4 @@
-"""Telling a known cabin from any other picture, by Mahalanobis distance between embeddings."""
+"""Telling a known cabin from any other image, by Mahalanobis distance between embeddings."""
 
 import math
 
@@ -7,31 +7,31 @@ import torch
 from torch import Tensor, nn
 
 from road_context_ros.driver.train.augmentation import change_light, change_sensor
-from road_context_ros.driver.train.dataset import Lesson, are_sharp
-from road_context_ros.driver.train.fitting import Network, batches, fast_arithmetic, infer
+from road_context_ros.driver.train.dataset import CabinDataset, are_sharp
+from road_context_ros.driver.train.fitting import CabinNetwork, batches, fast_arithmetic, infer
 
-MOST_PICTURES = 800
-# With fewer pictures than features, any new driver would look strange.
-LEAST_VARIED = 300
+MAX_IMAGES = 800
+# With fewer images than features, any new driver would look strange.
+MIN_VARIED = 300
 SHRINKAGE = 0.02
 
 
-class Guarded(nn.Module):
+class WithOodScore(nn.Module):
     """The network as it is exported: `strangeness` takes the place of its embedding."""
 
-    def __init__(self, network: Network, lesson: Lesson) -> None:
+    def __init__(self, network: CabinNetwork, dataset: CabinDataset) -> None:
         super().__init__()
         self.network = network
-        random, known = lesson.random, lesson.pictures + lesson.unlabelled
+        random, known = dataset.random, dataset.images + dataset.unlabelled
         sharp = random.permutation(np.flatnonzero(are_sharp(known, network.size)))
-        # The unlabelled pictures get an equal part, since they may show many more drivers.
-        labelled = sharp < len(lesson.pictures)
-        chosen = [*sharp[labelled][:MOST_PICTURES], *sharp[~labelled][:MOST_PICTURES]]
-        pictures = [*(known[index] for index in chosen), *network.also_familiar()]
-        varied = pictures * math.ceil(LEAST_VARIED / len(pictures))
-        pictures += [change_sensor(change_light(picture, random), random) for picture in varied]
+        # The unlabelled images get an equal part, since they may show many more drivers.
+        labelled = sharp < len(dataset.images)
+        chosen = [*sharp[labelled][:MAX_IMAGES], *sharp[~labelled][:MAX_IMAGES]]
+        images = [*(known[index] for index in chosen), *network.also_familiar()]
+        varied = images * math.ceil(MIN_VARIED / len(images))
+        images += [change_sensor(change_light(image, random), random) for image in varied]
         with fast_arithmetic():
-            embeddings = infer(network, batches(pictures, network.size), "embedding")
+            embeddings = infer(network, batches(images, network.size), "embedding")
         spread = embeddings.std(axis=0)
         spread += 0.01 * spread.mean()  # A feature that never varied must not divide by zero.
         variances, axes = np.linalg.eigh(np.cov(embeddings / spread, rowvar=False))
@@ -39,7 +39,7 @@ class Guarded(nn.Module):
         self.spread = nn.Buffer(torch.from_numpy(spread))
         self.whiten = nn.Buffer(torch.from_numpy(axes / np.sqrt(variances + SHRINKAGE)).float())
 
-    def forward(self, picture: Tensor) -> dict[str, Tensor]:
-        outputs = self.network(picture)
+    def forward(self, image: Tensor) -> dict[str, Tensor]:
+        outputs = self.network(image)
         offset = (outputs.pop("embedding") - self.mean) / self.spread @ self.whiten
         return {**outputs, "strangeness": (offset**2).mean(1).sqrt()}

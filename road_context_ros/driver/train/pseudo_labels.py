@@ -25,13 +25,13 @@ KEPT_SHARE = 0.88
 log = logging.getLogger(__name__)
 
 
-class LookAlikes:
+class LabelPropagation:
     """Which frames are moments apart, and which show the same driver, going by their pixels."""
 
-    def __init__(self, pictures: Sequence[Array]) -> None:
-        count = len(pictures)
+    def __init__(self, images: Sequence[Array]) -> None:
+        count = len(images)
         # The root keeps a bright window from outweighing a dark cabin.
-        pixels = np.sqrt(stacked(pictures, THUMBNAIL).reshape(count, -1), dtype=np.float32)
+        pixels = np.sqrt(stacked(images, THUMBNAIL).reshape(count, -1), dtype=np.float32)
         points = PCA(min(COMPONENTS, count), copy=False, random_state=0).fit_transform(pixels)
         self._drivers = _likely_drivers(points)
         # The main components tell drivers apart; the lesser ones, half whitened, tell postures.
@@ -49,13 +49,13 @@ class LookAlikes:
         for _ in range(HOPS):
             beliefs = OWN_SAY * guesses + (1 - OWN_SAY) * (self._say @ beliefs)
         if acted:
-            beliefs = self._evened(beliefs)
+            beliefs = self._balanced(beliefs)
         classes, sureness = beliefs.argmax(axis=1), beliefs.max(axis=1)
         bars = {c: np.quantile(sureness[classes == c], 1 - KEPT_SHARE) for c in np.unique(classes)}
         kept = np.flatnonzero(sureness >= [bars[c] for c in classes])
         return kept, _shares(beliefs[kept] ** 3)
 
-    def _evened(self, beliefs: Array) -> Array:
+    def _balanced(self, beliefs: Array) -> Array:
         """A model errs alike on all of one driver's frames, so even out each one's activities."""
         evened = beliefs.copy()
         for driver in np.unique(self._drivers):

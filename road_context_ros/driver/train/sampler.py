@@ -1,4 +1,4 @@
-"""Batches of altered pictures, which the default's network learns and adapts from."""
+"""Batches of altered images, which the default's network learns and adapts from."""
 
 from collections.abc import Sequence
 
@@ -16,22 +16,22 @@ SPLICED, COARSENED, COVERED = 0.5, 0.25, 0.3
 SAFE, TALKING = LABELS.index("safe"), LABELS.index("talking")
 
 
-class Practice:
-    """Each picture is drawn in proportion to its emphasis."""
+class BatchSampler:
+    """Each image is drawn in proportion to its emphasis."""
 
     def __init__(
         self,
-        pictures: Sequence[Array],
+        images: Sequence[Array],
         targets: Array,
-        emphasis: Array,
+        sample_weights: Array,
         random: np.random.Generator,
         size: Size,
     ) -> None:
-        self._pictures, self._targets, self._random, self._size = pictures, targets, random, size
+        self._images, self._targets, self._random, self._size = images, targets, random, size
         self._classes = targets.argmax(axis=1)
-        self._everything = np.cumsum(emphasis)
+        self._everything = np.cumsum(sample_weights)
         self._ladders = {
-            c: np.cumsum(emphasis * (self._classes == c)) for c in np.unique(self._classes)
+            c: np.cumsum(sample_weights * (self._classes == c)) for c in np.unique(self._classes)
         }
 
     def batch(self, count: int) -> tuple[Tensor, Array]:
@@ -42,20 +42,20 @@ class Practice:
         return int(np.searchsorted(ladder, self._random.random() * ladder[-1], side="right"))
 
     def _shown(self, index: int) -> Array:
-        picture = self._pictures[index]
-        shown, is_sharp = resize(picture, self._size), len(picture) >= self._size[1]
+        image = self._images[index]
+        shown, is_sharp = resize(image, self._size), len(image) >= self._size[1]
         if is_sharp and self._random.random() < COARSENED:
             return augmentation.coarsen(shown, self._random)
         return shown
 
     def _altered(self, index: int) -> Array:
-        picture, random = self._shown(index), self._random
+        image, random = self._shown(index), self._random
         if random.random() < SPLICED:
             hands = self._classes[index]
             # A talking driver often holds the wheel as a safe one does, so hands must not decide.
             if hands == TALKING and SAFE in self._ladders and random.random() < 0.5:
                 hands = SAFE
             other = self._shown(self._pick(self._ladders[hands]))
-            picture = augmentation.splice(picture, other, random)
-        picture = augmentation.change_light(augmentation.move_camera(picture, random), random)
-        return augmentation.cover_patch(picture, random) if random.random() < COVERED else picture
+            image = augmentation.splice(image, other, random)
+        image = augmentation.change_light(augmentation.move_camera(image, random), random)
+        return augmentation.cover_patch(image, random) if random.random() < COVERED else image

@@ -12,21 +12,21 @@ from road_context_ros.core.results import DriverState
 from road_context_ros.core.types import Json, Size
 from road_context_ros.driver.model import LABELS, MIRRORED
 from road_context_ros.driver.train import adapt, cnn, convnext, default, svc, vgg
-from road_context_ros.driver.train.dataset import Lesson, are_sharp, load_pictures, truth_of
-from road_context_ros.driver.train.fitting import Network
+from road_context_ros.driver.train.dataset import CabinDataset, are_sharp, load_images, truth_of
+from road_context_ros.driver.train.fitting import CabinNetwork
 from road_context_ros.driver.train.int8 import with_int8_layers
-from road_context_ros.driver.train.ood import Guarded
+from road_context_ros.driver.train.ood import WithOodScore
 from road_context_ros.evaluation.metrics import class_scores
 from road_context_ros.inference import runtime
 from road_context_ros.inference.backbone_head import HEAD
-from road_context_ros.inference.model_folder import Card, Model, save_model
+from road_context_ros.inference.model_folder import ModelCard, ModelFolder, save_model
 from road_context_ros.task import Training
 from road_context_ros.training.adapt import adapted_card
 from road_context_ros.training.export import to_onnx
 from road_context_ros.training.linear_head import fit_temperature
 from road_context_ros.training.provenance import describe_training
 
-TRAINERS: dict[str, Callable[[Lesson], Network]] = {
+TRAINERS: dict[str, Callable[[CabinDataset], CabinNetwork]] = {
     "convnext": default.train_convnext,
     "svc-pixels": svc.train_svc_pixels,
     "svc-hog": svc.train_svc_hog,
@@ -39,55 +39,55 @@ TRAINERS: dict[str, Callable[[Lesson], Network]] = {
     "pseudo-label": vgg.train_pseudo_label,
 }
 # New drivers differ by more than the few who are held out can show.
-STRANGENESS_MARGIN = 1.2
+OOD_MARGIN = 1.2
 
 
 def train(request: Training) -> Json:
     torch.manual_seed(request.seed)
-    lesson = Lesson.prepare(request)
+    dataset = CabinDataset.prepare(request)
     if request.method:
-        card, exported = _finish(TRAINERS[request.method](lesson), lesson)
+        card, exported = _finish(TRAINERS[request.method](dataset), dataset)
         report = card.scores
     else:
-        default = Model.load(DriverState.task)
+        default = ModelFolder.load(DriverState.task)
         network = adapt.restore(default)
-        lesson = adapt.as_left_hand_drive(network, adapt.checked(lesson))
-        before = adapt.scores_before(default, lesson)
-        adapt.adapt(network, lesson)
-        card, exported = _finish(network, lesson)
+        dataset = adapt.as_left_hand_drive(network, adapt.checked(dataset))
+        before = adapt.scores_before(default, dataset)
+        adapt.adapt(network, dataset)
+        card, exported = _finish(network, dataset)
         inherited = replace(card, training=default.card.training)
-        card = adapted_card(inherited, request, before, card.scores, samples=len(lesson.pictures))
+        card = adapted_card(inherited, request, before, card.scores, samples=len(dataset.images))
         report = {"before": before, "after": card.scores}
     save_model(request.out, card, {HEAD: exported}, overwrite=request.overwrite)
     return report
 
 
-def _finish(network: Network, lesson: Lesson) -> tuple[Card, bytes]:
-    exported = _export(Guarded(network.eval(), lesson))
-    calibration, scores = _calibrate(exported, network.size, lesson)
-    request, (width, height) = lesson.request, network.size
-    card = Card(
+def _finish(network: CabinNetwork, dataset: CabinDataset) -> tuple[ModelCard, bytes]:
+    exported = _export(WithOodScore(network.eval(), dataset))
+    calibration, scores = _calibrate(exported, network.size, dataset)
+    request, (width, height) = dataset.request, network.size
+    card = ModelCard(
         task=DriverState.task,
         method=request.method or "adapted",
         labels=list(LABELS),
         preprocessing={
             "width": width,
             "height": height,
-            "right_hand_drive": lesson.right_hand_drive,
+            "right_hand_drive": dataset.right_hand_drive,
         },
         calibration=calibration,
         scores=scores,
         training={
-            **describe_training(request, len(lesson.pictures)),
+            **describe_training(request, len(dataset.images)),
             "epochs": request.epochs,
-            "unlabelled_pictures": len(lesson.unlabelled),
-            "groups": len({example.group for example in lesson.examples}),
+            "unlabelled_pictures": len(dataset.unlabelled),
+            "groups": len({example.group for example in dataset.examples}),
         },
     )
     return card, exported
 
 
-def _export(guarded: Guarded) -> bytes:
+def _export(guarded: WithOodScore) -> bytes:
     width, height = guarded.network.size
     blank = torch.zeros(1, height, width, 3, dtype=torch.uint8)
     int8 = isinstance(guarded.network, convnext.ConvNext)
@@ -95,26 +95,24 @@ def _export(guarded: Guarded) -> bytes:
     return with_int8_layers(exported) if int8 else exported
 
 
-def _calibrate(exported: bytes, size: Size, lesson: Lesson) -> tuple[Json, Json]:
+def _calibrate(exported: bytes, size: Size, dataset: CabinDataset) -> tuple[Json, Json]:
     """The temperature and strangeness limit that suit the held-out groups, and their scores."""
-    pictures = load_pictures(example.picture() for example in lesson.held_out)
-    sharp = np.flatnonzero(are_sharp(pictures, size)).tolist()
-    examples = [lesson.held_out[index] for index in sharp]
-    shown = [pictures[index][:, :: -1 if lesson.right_hand_drive else 1] for index in sharp]
+    images = load_images(example.image() for example in dataset.held_out)
+    sharp = np.flatnonzero(are_sharp(images, size)).tolist()
+    examples = [dataset.held_out[index] for index in sharp]
+    shown = [images[index][:, :: -1 if dataset.right_hand_drive else 1] for index in sharp]
     network = runtime.Network(exported, runtime.Runtime())
     answers = [network.run({"picture": resize(pixels, size)[np.newaxis]}) for pixels in shown]
-    logits, strangeness = (
+    logits, ood_score = (
         np.concatenate([answer[name] for answer in answers], dtype=float)
         for name in ("logits", "strangeness")
     )
-    if lesson.right_hand_drive:
+    if dataset.right_hand_drive:
         logits = logits[:, MIRRORED]
     truth, groups = truth_of(examples), [example.group for example in examples]
     temperature = fit_temperature(logits, truth)
-    limit = round(STRANGENESS_MARGIN * float(np.quantile(strangeness, 0.99)), 3)
-    scores = class_scores(
-        LABELS, truth, softmax(logits / temperature), strangeness <= limit, groups
-    )
+    limit = round(OOD_MARGIN * float(np.quantile(ood_score, 0.99)), 3)
+    scores = class_scores(LABELS, truth, softmax(logits / temperature), ood_score <= limit, groups)
     note = (
         "on groups held out of training, which also set the temperature and the strangeness limit"
     )

@@ -16,10 +16,10 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.types import Array
 from road_context_ros.driver.model import LABELS
 from road_context_ros.driver.train.augmentation import rotate
-from road_context_ros.driver.train.dataset import Lesson, one_hot
+from road_context_ros.driver.train.dataset import CabinDataset, one_hot
 from road_context_ros.driver.train.fitting import (
     BATCH,
-    Network,
+    CabinNetwork,
     Outputs,
     batches,
     fast_arithmetic,
@@ -27,7 +27,7 @@ from road_context_ros.driver.train.fitting import (
     infer,
     steps_for,
 )
-from road_context_ros.training.export import FromPicture
+from road_context_ros.training.export import FromImage
 
 PRETRAINED = "vgg16.tv_in1k"
 SIZE = (96, 64)
@@ -82,23 +82,23 @@ class MeanOfTops(nn.ModuleList):
         return {**answers[-1], "logits": chances.clamp(min=1e-30).log()}
 
 
-class Vgg(Network):
+class Vgg(CabinNetwork):
     size = SIZE
 
     def __init__(self, tops: Sequence[Callable[[timm.models.VGG], nn.Module]]) -> None:
         super().__init__()
         vgg = timm.create_model(PRETRAINED, pretrained=True)
-        self.frozen = nn.Sequential(FromPicture(), vgg.features[:FIFTH_BLOCK])
+        self.frozen = nn.Sequential(FromImage(), vgg.features[:FIFTH_BLOCK])
         self.tops = MeanOfTops(top(vgg) for top in tops)
 
-    def forward(self, picture: Tensor) -> Outputs:
-        features = self.frozen(picture)
+    def forward(self, image: Tensor) -> Outputs:
+        features = self.frozen(image)
         return {**self.tops(features), "embedding": features.mean((2, 3))}
 
     @torch.no_grad()
-    def features(self, pictures: Sequence[Array]) -> Tensor:
+    def features(self, images: Sequence[Array]) -> Tensor:
         with fast_arithmetic():
-            return torch.cat([self.frozen(batch) for batch in batches(pictures, SIZE)])
+            return torch.cat([self.frozen(batch) for batch in batches(images, SIZE)])
 
     def fit_tops(self, features: Tensor, targets: Array, steps: int, learning_rate: float) -> None:
         def draw_batch() -> tuple[Tensor, Array]:
@@ -109,34 +109,36 @@ class Vgg(Network):
             fit(top, draw_batch, steps=steps, learning_rate=learning_rate)
 
 
-def _transfer(lesson: Lesson, *tops: Callable[[timm.models.VGG], nn.Module]) -> tuple[Vgg, Tensor]:
+def _transfer(
+    dataset: CabinDataset, *tops: Callable[[timm.models.VGG], nn.Module]
+) -> tuple[Vgg, Tensor]:
     network = Vgg(tops)
-    turned = [rotate(picture, lesson.random) for picture in lesson.pictures]
-    features = network.features(lesson.pictures + turned)
-    steps = steps_for(lesson.epochs(EPOCHS), len(turned))
-    network.fit_tops(features, np.tile(lesson.targets, (2, 1)), steps, LEARNING_RATE)
+    turned = [rotate(image, dataset.random) for image in dataset.images]
+    features = network.features(dataset.images + turned)
+    steps = steps_for(dataset.epochs(EPOCHS), len(turned))
+    network.fit_tops(features, np.tile(dataset.targets, (2, 1)), steps, LEARNING_RATE)
     return network, features[: len(turned)]
 
 
-def train_vgg16(lesson: Lesson) -> Network:
-    return _transfer(lesson, DenseTop)[0]
+def train_vgg16(dataset: CabinDataset) -> CabinNetwork:
+    return _transfer(dataset, DenseTop)[0]
 
 
-def train_vgg_gap(lesson: Lesson) -> Network:
-    return _transfer(lesson, PoolingTop)[0]
+def train_vgg_gap(dataset: CabinDataset) -> CabinNetwork:
+    return _transfer(dataset, PoolingTop)[0]
 
 
-def train_ensemble(lesson: Lesson) -> Network:
-    return _transfer(lesson, DenseTop, PoolingTop)[0]
+def train_ensemble(dataset: CabinDataset) -> CabinNetwork:
+    return _transfer(dataset, DenseTop, PoolingTop)[0]
 
 
-def train_pseudo_label(lesson: Lesson) -> Network:
-    if not lesson.unlabelled:
+def train_pseudo_label(dataset: CabinDataset) -> CabinNetwork:
+    if not dataset.unlabelled:
         raise InputError("pseudo-label needs pictures to label: give a folder with --unlabelled")
-    network, labelled = _transfer(lesson, DenseTop, PoolingTop)
-    unlabelled = network.features(lesson.unlabelled)
+    network, labelled = _transfer(dataset, DenseTop, PoolingTop)
+    unlabelled = network.features(dataset.unlabelled)
     guesses = infer(network.tops, torch.split(unlabelled.float(), BATCH), "logits").argmax(axis=1)
     features = torch.cat([labelled, unlabelled])
-    targets = one_hot(np.concatenate([lesson.truth, guesses]))
+    targets = one_hot(np.concatenate([dataset.truth, guesses]))
     network.fit_tops(features, targets, steps_for(PSEUDO_EPOCHS, len(features)), LEARNING_RATE / 10)
     return network

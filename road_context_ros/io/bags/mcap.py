@@ -8,7 +8,7 @@ from pathlib import Path
 from mcap.reader import NonSeekingReader, SeekingReader
 
 from road_context_ros.io.bags.storage import Storage, Stored, Topics, add_count, unindexed, unpacked
-from road_context_ros.io.messages.serialization import Wire
+from road_context_ros.io.messages.serialization import SerializedMessage
 
 MAGIC = b"\x89MCAP0\r\n"
 
@@ -39,5 +39,5 @@ def _messages(path: Path, topics: Collection[str] | None, *, indexed: bool) -> I
                 yield (
                     channel.topic,
                     message.log_time,
-                    Wire(schema.name, unpacked(message.data), text),
+                    SerializedMessage(schema.name, unpacked(message.data), text),
                 )

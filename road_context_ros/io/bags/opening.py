@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import zstandard
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.io.bags.mcap import open_mcap
 from road_context_ros.io.bags.ros1 import open_ros1
 from road_context_ros.io.bags.sqlite import open_sqlite
@@ -20,7 +20,7 @@ SUFFIXES = {*OPENERS, ".zstd"}
 
 @contextmanager
 def open_storage(path: Path) -> Iterator[Storage]:
-    with ExitStack() as stack, blaming(path, Exception):
+    with ExitStack() as stack, error_context(path, Exception):
         file = path
         if path.suffix == ".zstd":
             file = Path(stack.enter_context(TemporaryDirectory()), path.stem)

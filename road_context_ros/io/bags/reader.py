@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from road_context_ros.core.errors import blaming
+from road_context_ros.core.errors import error_context
 from road_context_ros.io.bags.opening import SUFFIXES, open_storage
 from road_context_ros.io.bags.storage import Stored, Topics, add_count
 from road_context_ros.io.image_files import natural_order
@@ -47,7 +47,7 @@ class Bag:
         if not metadata.exists():
             log.warning("%s: has no %s, so the recording may be cut off", self.path, METADATA)
             return
-        with blaming(metadata, yaml.YAMLError):
+        with error_context(metadata, yaml.YAMLError):
             stated = yaml.safe_load(metadata.read_bytes())
         summary = stated.get("rosbag2_bagfile_information", {}) if isinstance(stated, dict) else {}
         held = sum(count for _, count in self.topics.values())

@@ -15,7 +15,7 @@ from rosbags import rosbag1
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.io.bags.storage import Storage, Stored, unindexed
-from road_context_ros.io.messages.serialization import Wire
+from road_context_ros.io.messages.serialization import SerializedMessage
 
 MAGIC = b"#ROSBAG V2.0\n"
 MESSAGE, CHUNK, CONNECTION = b"\x02", b"\x05", b"\x07"
@@ -35,7 +35,11 @@ def open_ros1(path: Path) -> Iterator[Storage]:
     def read(topics: Collection[str] | None) -> Iterator[Stored]:
         if links := [c for c in reader.connections if topics is None or c.topic in topics]:
             for link, arrival, data in reader.messages(links):
-                yield link.topic, arrival, Wire(link.msgtype, data, link.msgdef.data, ros1=True)
+                yield (
+                    link.topic,
+                    arrival,
+                    SerializedMessage(link.msgtype, data, link.msgdef.data, ros1=True),
+                )
 
     try:
         held = {name: (t.msgtype or "", t.msgcount) for name, t in reader.topics.items()}
@@ -62,7 +66,11 @@ def _scan(path: Path, topics: Collection[str] | None) -> Iterator[Stored]:
                 topic, kind, definition = links[header[b"conn"]]
                 whole, part = struct.unpack("<II", header[b"time"])
                 if topics is None or topic in topics:
-                    yield topic, whole * SECOND + part, Wire(kind, data, definition, ros1=True)
+                    yield (
+                        topic,
+                        whole * SECOND + part,
+                        SerializedMessage(kind, data, definition, ros1=True),
+                    )
     raise InputError("has no index")
 
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from road_context_ros.io.bags.storage import Storage, Stored, Topics, add_count, unindexed, unpacked
-from road_context_ros.io.messages.serialization import Wire
+from road_context_ros.io.messages.serialization import SerializedMessage
 
 
 @contextmanager
@@ -32,7 +32,11 @@ def open_sqlite(path: Path) -> Iterator[Storage]:
             )
             for key, arrival, data in database.execute(query, keys):
                 topic, kind = known[key]
-                yield topic, arrival, Wire(kind, unpacked(data), definitions.get(kind, ""))
+                yield (
+                    topic,
+                    arrival,
+                    SerializedMessage(kind, unpacked(data), definitions.get(kind, "")),
+                )
 
         def count_topics() -> Topics:
             found: Topics = {}

@@ -10,7 +10,7 @@ import zstandard
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.stamps import Stamp
-from road_context_ros.io.messages.serialization import Wire
+from road_context_ros.io.messages.serialization import SerializedMessage
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 Topics: TypeAlias = dict[str, tuple[str, int]]
 """Each topic's message type and count."""
-Stored: TypeAlias = tuple[str, Stamp, Wire]
+Stored: TypeAlias = tuple[str, Stamp, SerializedMessage]
 Read: TypeAlias = Callable[[Collection[str] | None], Iterator[Stored]]
 """Gives the messages of some topics, or of all."""
 
@@ -46,8 +46,8 @@ def unindexed(path: Path, scan: Read) -> Storage:
 
     def count_topics() -> Topics:
         found: Topics = {}
-        for topic, _, wire in read(None, warn=True):
-            add_count(found, topic, wire.type, 1)
+        for topic, _, serialized in read(None, warn=True):
+            add_count(found, topic, serialized.type, 1)
         return found
 
     return Storage(count_topics, read)

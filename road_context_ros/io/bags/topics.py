@@ -11,7 +11,7 @@ from road_context_ros.core.streams import (
     FRONT_INFO,
     GATE,
     GATE_CAMERA,
-    PICTURES,
+    IMAGE_TYPES,
     RADAR,
     Stream,
     camera_info_beside,
@@ -54,7 +54,7 @@ def choose_topics(
         lane = any(stream.lossless for stream in chosen)
         chosen |= _guess_cameras(bag, [s for s in cameras if not (lane and s is GATE_CAMERA)])
     if FRONT_INFO in wanted and FRONT in chosen:
-        # Only the one beside the picture is that camera's.
+        # Only the one beside the image is that camera's.
         beside = camera_info_beside(chosen[FRONT]).strip("/")
         for topic, (kind, _) in bag.topics.items():
             if kind in FRONT_INFO.types and topic.strip("/") == beside:
@@ -71,8 +71,8 @@ def _likely_radars(bag: Bag, clouds: Sequence[str]) -> list[str]:
 
 
 def _guess_cameras(bag: Bag, wanted: Sequence[Stream]) -> dict[Stream, str]:
-    pictures = [topic for topic, (kind, _) in bag.topics.items() if kind in PICTURES]
-    cameras = [topic for topic in _distinct(pictures) if not _shows_depth(bag, topic)]
+    images = [topic for topic, (kind, _) in bag.topics.items() if kind in IMAGE_TYPES]
+    cameras = [topic for topic in _distinct(images) if not _shows_depth(bag, topic)]
     if CABIN not in wanted:
         cameras = [t for t in cameras if not re.search(HINTS[CABIN], t, re.IGNORECASE)]
     if not (cameras and wanted):

@@ -8,18 +8,20 @@ from rosbags.interfaces import Connection
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from road_context_ros.core.stamps import Stamp
-from road_context_ros.io.messages.serialization import Wire, typestore
+from road_context_ros.io.messages.serialization import SerializedMessage, typestore
 
 
 @contextmanager
-def bag_writer(path: Path) -> Iterator[Callable[[str, Stamp, Wire], None]]:
+def bag_writer(path: Path) -> Iterator[Callable[[str, Stamp, SerializedMessage], None]]:
     links: dict[str, Connection] = {}
     # Version 8 is the oldest that rosbags writes. Jazzy and later read it.
     with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
 
-        def write(topic: str, arrival: Stamp, wire: Wire) -> None:
+        def write(topic: str, arrival: Stamp, serialized: SerializedMessage) -> None:
             if topic not in links:
-                links[topic] = writer.add_connection(f"/{topic}", wire.type, typestore=typestore())
-            writer.write(links[topic], arrival, wire.data)
+                links[topic] = writer.add_connection(
+                    f"/{topic}", serialized.type, typestore=typestore()
+                )
+            writer.write(links[topic], arrival, serialized.data)
 
         yield write

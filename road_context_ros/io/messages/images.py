@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import Picture, Reduced, check_size, size_of, spare_halvings
+from road_context_ros.core.image import CameraImage, Reduced, check_size, size_of, spare_halvings
 from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE
 from road_context_ros.core.types import Array
 from road_context_ros.io.image_files import decode_image, decode_reduced
@@ -63,13 +63,13 @@ def is_depth(message: Any) -> bool:
     return "compressedDepth" in encoding or encoding.split(";")[0] in DEPTH_ENCODINGS
 
 
-def read_picture(message: Any) -> Picture:
+def read_image_message(message: Any) -> CameraImage:
     """Check the message now, and leave the conversion until a task wants this frame."""
     if is_depth(message):
         raise InputError(f"{encoding_of(message)} is a depth image; give a colour or grey camera")
     if hasattr(message, "format"):
         content = memoryview(message.data)
-        return Picture(lambda: decode_image(content), lambda: decode_reduced(content))
+        return CameraImage(lambda: decode_image(content), lambda: decode_reduced(content))
     if (layout := LAYOUTS.get(message.encoding)) is None:
         raise InputError(f"the image encoding {message.encoding!r} is not supported")
     check_size(message.width, message.height)
@@ -91,7 +91,7 @@ def read_picture(message: Any) -> Picture:
             return Reduced(Reduced.of(_bayer_cells(values, message.encoding[6:10])).pixels, size)
         return None  # Taking YUV apart to halve it costs as much as converting it.
 
-    return Picture(convert, convert_reduced)
+    return CameraImage(convert, convert_reduced)
 
 
 def _unpadded(message: Any, layout: Layout) -> Array:

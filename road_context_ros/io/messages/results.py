@@ -15,7 +15,7 @@ from road_context_ros.core.stamps import seconds
 from road_context_ros.core.types import Json
 from road_context_ros.io.messages.serialization import (
     OUR_PACKAGE,
-    Wire,
+    SerializedMessage,
     header_message,
     stamp_of,
     time_message,
@@ -38,14 +38,16 @@ def type_name(kind: type[Result]) -> str:
     return f"{OUR_PACKAGE}/{kind.__name__}"
 
 
-def write_result(result: Result) -> Wire:
+def write_result(result: Result) -> SerializedMessage:
     name = type_name(type(result))
     header = header_message(result.stamp, result.frame_id)
-    return Wire.of(typestore().types[name](header, *_written(result, _own_fields(type(result)))))
+    return SerializedMessage.of(
+        typestore().types[name](header, *_written(result, _own_fields(type(result))))
+    )
 
 
 def read_result(kind: type[Result], data: bytes | memoryview) -> Result:
-    message = Wire(type_name(kind), data).parse()
+    message = SerializedMessage(type_name(kind), data).parse()
     values = _read(kind, message, _own_fields(kind))
     return kind(stamp=stamp_of(message.header.stamp), frame_id=message.header.frame_id, **values)
 

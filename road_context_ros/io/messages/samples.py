@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.samples import (
     GATE_SENSORS,
     Calibration,
@@ -18,18 +18,23 @@ from road_context_ros.core.samples import (
     Signal,
 )
 from road_context_ros.core.streams import BOOL, FRONT_INFO, GATE, GPS, ODOM, RADAR, Stream
-from road_context_ros.io.messages.images import image_message, read_picture
+from road_context_ros.io.messages.images import image_message, read_image_message
 from road_context_ros.io.messages.radar import cloud_message, read_columns
-from road_context_ros.io.messages.serialization import Wire, build, header_message, stamp_of
+from road_context_ros.io.messages.serialization import (
+    SerializedMessage,
+    build,
+    header_message,
+    stamp_of,
+)
 
 
-def read_sample(stream: Stream, wire: Wire) -> Sample:
-    message = wire.parse()
+def read_sample(stream: Stream, serialized: SerializedMessage) -> Sample:
+    message = serialized.parse()
     common: dict[str, Any] = {"stream": stream, "stamp": None}
     if header := getattr(message, "header", None):
         common |= {"stamp": stamp_of(header.stamp) or None, "frame_id": header.frame_id}
     if stream.is_camera:
-        return Frame(**common, picture=read_picture(message))
+        return Frame(**common, image=read_image_message(message))
     if stream is FRONT_INFO:
         roi = message.roi
         return Calibration(
@@ -44,13 +49,15 @@ def read_sample(stream: Stream, wire: Wire) -> Sample:
             projection=message.p.reshape(3, 4)[:, :3],
             model=message.distortion_model,
             distortion=tuple(message.d.tolist()),
-            serialised=bytes(Wire.of(message).data if wire.ros1 else wire.data),
+            serialised=bytes(
+                SerializedMessage.of(message).data if serialized.ros1 else serialized.data
+            ),
         )
     if stream is RADAR:
-        with blaming(wire.type, AttributeError):
+        with error_context(serialized.type, AttributeError):
             return Scan(**common, columns=read_columns(message))
     if stream is GATE:
-        with blaming("GateSignals", ValueError):
+        with error_context("GateSignals", ValueError):
             states: dict[str, Any] = {
                 sensor: Signal(getattr(message, sensor)) for sensor in GATE_SENSORS
             }
@@ -69,22 +76,24 @@ def read_sample(stream: Stream, wire: Wire) -> Sample:
     return Reading(**common, value=value)
 
 
-def write_sample(sample: Sample, *, compressed: bool = False) -> Wire:
+def write_sample(sample: Sample, *, compressed: bool = False) -> SerializedMessage:
     """Serialise a sample that has no message of its own to pass on."""
     # A recording's first stamp may be zero, which on a topic would mean no stamp.
     header = header_message(max(sample.time, 1), sample.frame_id)
     kind = sample.stream.types[0]
     if isinstance(sample, Frame):
-        return Wire.of(image_message(header, sample.picture.bgr, compressed=compressed))
+        return SerializedMessage.of(image_message(header, sample.image.bgr, compressed=compressed))
     if isinstance(sample, Calibration):
-        return Wire(kind, sample.serialised or Wire.of(_camera_info(header, sample)).data)
+        return SerializedMessage(
+            kind, sample.serialised or SerializedMessage.of(_camera_info(header, sample)).data
+        )
     if isinstance(sample, Scan):
-        return Wire.of(cloud_message(header, sample.columns))
+        return SerializedMessage.of(cloud_message(header, sample.columns))
     if isinstance(sample, Reading):
         value = bool(sample.value) if sample.stream.types == BOOL else sample.value
-        return Wire.of(build(kind, data=value))
+        return SerializedMessage.of(build(kind, data=value))
     states = {sensor: int(getattr(sample, sensor)) for sensor in GATE_SENSORS}
-    return Wire.of(build(kind, header=header, **states))
+    return SerializedMessage.of(build(kind, header=header, **states))
 
 
 def _camera_info(header: Any, calibration: Calibration) -> Any:

@@ -10,7 +10,7 @@ from rosbags.interfaces.typing import Typesdict
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.stamps import SECOND, Stamp
 
 DEFINITIONS = Path(__file__).parents[2] / "definitions"
@@ -20,7 +20,7 @@ RADAR_PACKAGE = "radar_msgs/msg"
 _STAMP, _STAMP_AT = struct.Struct("=iI"), 4
 
 
-class Wire(NamedTuple):
+class SerializedMessage(NamedTuple):
     """A message type's name, and one message of it in CDR."""
 
     type: str
@@ -31,11 +31,11 @@ class Wire(NamedTuple):
     """The data is in ROS 1's form instead."""
 
     @classmethod
-    def of(cls, message: Any) -> "Wire":
+    def of(cls, message: Any) -> "SerializedMessage":
         return cls(message.__msgtype__, typestore().serialize_cdr(message, message.__msgtype__))
 
     def parse(self) -> Any:
-        with blaming(f"cannot read {self.type}", Exception):
+        with error_context(f"cannot read {self.type}", Exception):
             store = typestore(self.type, self.definition)
             data = store.ros1_to_cdr(self.data, self.type) if self.ros1 else self.data
             return store.deserialize_cdr(data, self.type)
@@ -104,6 +104,8 @@ def peek_stamp(data: bytes) -> Stamp:
     return int(sec * SECOND + nanosec)
 
 
-def restamped(wire: Wire, stamp: Stamp) -> Wire:
-    data, packed = memoryview(wire.data), _STAMP.pack(*divmod(stamp, SECOND))
-    return Wire(wire.type, b"".join((data[:_STAMP_AT], packed, data[_STAMP_AT + len(packed) :])))
+def restamped(serialized: SerializedMessage, stamp: Stamp) -> SerializedMessage:
+    data, packed = memoryview(serialized.data), _STAMP.pack(*divmod(stamp, SECOND))
+    return SerializedMessage(
+        serialized.type, b"".join((data[:_STAMP_AT], packed, data[_STAMP_AT + len(packed) :]))
+    )

@@ -1,10 +1,10 @@
 """The paper's lane finders, which use no network."""
 
 from road_context_ros.lane.paper.birds_eye import BirdsEye
-from road_context_ros.lane.paper.finder import PaperFinder
+from road_context_ros.lane.paper.finder import PaperLaneDetector
 from road_context_ros.lane.paper.linear_parabolic import LinearParabolic
 
-FINDERS: dict[str, type[PaperFinder]] = {
+DETECTORS: dict[str, type[PaperLaneDetector]] = {
     "linear-parabolic": LinearParabolic,
     "birds-eye": BirdsEye,
 }

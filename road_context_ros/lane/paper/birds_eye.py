@@ -9,7 +9,7 @@ from road_context_ros.camera.lane_detection import Edge
 from road_context_ros.camera.line_fit import LANE_LEANS
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.types import Array
-from road_context_ros.lane.paper.finder import PaperFinder, View, visible_edge
+from road_context_ros.lane.paper.finder import PaintImage, PaperLaneDetector, visible_edge
 from road_context_ros.lane.paper.paint import find_paint, nearest_lines
 
 ROWS, COLUMNS = 128, 256
@@ -21,9 +21,9 @@ WIDEST_LINE = 0.4
 BANDS = (0.3, 0.25, 0.2)
 FARTHEST_EDGE = 3.2
 REACH = 5.0
-"""How far the view goes, as a multiple of the distance to the nearest road in the picture."""
-MOST_LEAN = 2.0
-LEAST_COVER = 0.1
+"""How far the view goes, as a multiple of the distance to the nearest road in the image."""
+MAX_LEAN = 2.0
+MIN_COVER = 0.1
 CURVES = np.array(
     list(product([0, -0.6, 0.6, -1.3, 1.3, -2.2, 2.2, -3.5, 3.5], np.arange(-6, 7) / 2))
 )
@@ -31,10 +31,10 @@ CURVES = np.array(
 STRAIGHT_WEIGHT = 0.05
 
 
-class BirdsEye(PaperFinder):
-    def edges(self, view: View, stamp: Stamp) -> dict[int, Edge]:
+class BirdsEye(PaperLaneDetector):
+    def edges(self, view: PaintImage, stamp: Stamp) -> dict[int, Edge]:
         camera = view.camera
-        foot = np.array([[view.vanishing[0] * view.scale[0], camera.lens.size[1]]])
+        foot = np.array([[view.vanishing[0] * view.scale[0], camera.intrinsics.size[1]]])
         if not (near := camera.to_road(foot)[0, 0]) > 0:
             return {}
 
@@ -55,12 +55,12 @@ class BirdsEye(PaperFinder):
         paint = find_paint(above, round(WIDEST_LINE / ASIDE * COLUMNS / 2), self._tuning.contrast)
         source = mapping[paint.y.astype(int), paint.x.astype(int)]
         seen = ((source > 0) & (source < view.bgr.shape[1::-1])).all(axis=1)
-        paint = paint.only(seen & (np.abs(paint.lean) < MOST_LEAN))
+        paint = paint.only(seen & (np.abs(paint.lean) < MAX_LEAN))
         lines = _fit(_ahead(paint.y / ROWS), ASIDE * (2 * paint.x / COLUMNS - 1))
 
         along = _ahead(np.linspace(0, 1, ROWS))
         edges = {
-            side: visible_edge(pixels(along, np.polyval(terms, along)), camera.lens, cover)
+            side: visible_edge(pixels(along, np.polyval(terms, along)), camera.intrinsics, cover)
             for side, (terms, cover) in lines.items()
         }
         return {side: edge for side, edge in edges.items() if edge}
@@ -75,7 +75,7 @@ def _fit(ahead: Array, right: Array) -> dict[int, tuple[Array, float]]:
     """Each side's parabola, and the share of rows with its paint. They share one bend."""
     bins = np.linspace(-FARTHEST_EDGE, FARTHEST_EDGE, 81)
     curve = _straightening(ahead, right, bins)
-    starts = nearest_lines(right - np.polyval([*curve, 0], ahead), bins, LEAST_COVER * ROWS)
+    starts = nearest_lines(right - np.polyval([*curve, 0], ahead), bins, MIN_COVER * ROWS)
     if len(starts) == 2 and not LANE_LEANS[0] < starts[1] - starts[-1] < LANE_LEANS[1]:
         nearer = min(starts, key=lambda side: abs(starts[side]))
         starts = {nearer: starts[nearer]}
@@ -98,7 +98,7 @@ def _fit(ahead: Array, right: Array) -> dict[int, tuple[Array, float]]:
     return {
         int(side): (np.array(parabola), cover)
         for side, parabola, cover in zip(sides, parabolas, covers, strict=True)
-        if cover >= LEAST_COVER
+        if cover >= MIN_COVER
     }
 
 

@@ -10,7 +10,7 @@ from road_context_ros.core.types import Array
 
 # Of blue, green and red. Less blue makes yellow paint bright, even on concrete.
 PAINT_COLOUR = np.array([[-0.3, 0.6, 0.6]])
-LEAST_COHERENCE = 0.6
+MIN_COHERENCE = 0.6
 
 
 class Paint(NamedTuple):
@@ -37,7 +37,7 @@ def find_paint(bgr: Array, widest: int, contrast: float) -> Paint:
     at = (y.astype(int), x.astype(int))
     products = (across * across, down * down, across * down)
     xx, yy, xy = (cv2.blur(product, (13, 7))[at] for product in products)
-    straight = np.hypot(xx - yy, 2 * xy) > LEAST_COHERENCE * (xx + yy)
+    straight = np.hypot(xx - yy, 2 * xy) > MIN_COHERENCE * (xx + yy)
     return Paint(x, y, -np.tan(np.arctan2(2 * xy, xx - yy) / 2)).only(straight)
 
 

@@ -11,7 +11,7 @@ from road_context_ros.lane.paper.paint import Paint
 
 GRID = (80, 60)
 SPREAD = (0.1, 0.12)
-"""How far it commonly is from the usual place, as shares of the picture."""
+"""How far it commonly is from the usual place, as shares of the image."""
 MEMORY = 20.0
 """Seconds. The paper's point is fixed, so this one does not follow slopes either."""
 LEANS = (0.2, 5.0)
@@ -28,7 +28,7 @@ class VanishingPoint:
         self._votes, self._stamp = 1e-3 * self._prior, 0
 
     def step(self, stamp: Stamp, paint: Paint, size: Size) -> Array:
-        """Its pixel, from this picture's paint and that of those before."""
+        """Its pixel, from this image's paint and that of those before."""
         left, right = (
             _cast(paint.only((side * paint.lean > LEANS[0]) & (side * paint.lean < LEANS[1])), size)
             for side in (-1, 1)

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
-from road_context_ros.camera.lane_detector import LEAST_HEAT, LineFinder
+from road_context_ros.camera.lane_detector import MIN_HEAT, NetworkLaneDetector
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Lane
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.scenes import read_scenes
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
-from road_context_ros.lane.evaluate import score_finder
+from road_context_ros.lane.evaluate import score_detector
 from road_context_ros.lane.settings import LaneSettings
 from road_context_ros.task import Training
-from road_context_ros.training.augmentation import UNLABELLED, View
+from road_context_ros.training.augmentation import UNLABELLED, AugmentedSample
 from road_context_ros.training.head_tuning import tune_head
 from road_context_ros.training.line_head import LineHead
 
@@ -22,11 +22,13 @@ from road_context_ros.training.line_head import LineHead
 class _EgoHead(LineHead):
     """People often label only their own lane, so lines seen outside theirs are not unlearned."""
 
-    def loss(self, raw: Tensor, views: Sequence[View]) -> Tensor:
-        seen = (self.line_logits(raw).detach().sigmoid() > LEAST_HEAT).numpy()
+    def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
+        seen = (self.line_logits(raw).detach().sigmoid() > MIN_HEAT).numpy()
         for view, [plain] in zip(views, seen, strict=True):
-            marked = view.maps[0] > 0
-            between = marked.cumsum(axis=1) * marked[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
+            scored_frames = view.maps[0] > 0
+            between = (
+                scored_frames.cumsum(axis=1) * scored_frames[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
+            )
             view.maps[0, plain & ~between] = UNLABELLED
         return super().loss(raw, views)
 
@@ -36,12 +38,12 @@ def train(request: Training) -> Json:
     if not any(scene.lanes for scene in scenes):
         raise InputError(f"{request.manifest}: has no lines drawn as points")
     return tune_head(
-        Model.load(Lane.task),
+        ModelFolder.load(Lane.task),
         _EgoHead(),
         scenes,
         request,
-        lambda model, scored: score_finder(
-            LineFinder(model, Runtime()), scored, LaneSettings.min_confidence
+        lambda model, scored: score_detector(
+            NetworkLaneDetector(model, Runtime()), scored, LaneSettings.min_confidence
         ),
         "edges_found",
     )

@@ -9,12 +9,12 @@ import numpy as np
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Lane
 from road_context_ros.core.types import Json
-from road_context_ros.datasets.scenes import Scene, read_scenes
+from road_context_ros.datasets.scenes import LabelledImage, read_scenes
 from road_context_ros.datasets.splits import group_folds
-from road_context_ros.evaluation.detection import Outcome
-from road_context_ros.inference.model_folder import Card, save_model
-from road_context_ros.lane.evaluate import ego_edges, mark_frames, score_finder
-from road_context_ros.lane.paper import FINDERS
+from road_context_ros.evaluation.detection import MatchOutcome
+from road_context_ros.inference.model_folder import ModelCard, save_model
+from road_context_ros.lane.evaluate import ego_edges, mark_frames, score_detector
+from road_context_ros.lane.paper import DETECTORS
 from road_context_ros.lane.paper.finder import Tuning
 from road_context_ros.lane.settings import LaneSettings
 from road_context_ros.task import Training
@@ -24,29 +24,32 @@ log = logging.getLogger(__name__)
 
 CONTRASTS = (20.0, 14.0, 28.0, 10.0, 40.0, 7.0)
 """The first wins a tie."""
-MOST_FRAMES = 300
+MAX_FRAMES = 300
 
 
 def train(request: Training) -> Json:
     assert request.method
-    finder, settings = FINDERS[request.method], LaneSettings()
+    detector, settings = DETECTORS[request.method], LaneSettings()
     scenes = [scene for scene in read_scenes(request.manifest) if scene.lanes]
     if not scenes:
         raise InputError(f"{request.manifest}: no lane is labelled as a polyline")
     rows = group_folds(np.zeros(len(scenes)), [s.group for s in scenes], seed=request.seed)[0]
     fitted, scored = ([scenes[row] for row in own] for own in rows)
-    fitted = fitted[:: 1 + len(fitted) // MOST_FRAMES]
+    fitted = fitted[:: 1 + len(fitted) // MAX_FRAMES]
 
     def merit(tuning: Tuning) -> int:
-        frames, _ = mark_frames(finder(tuning, settings), fitted, settings.min_confidence)
-        right, false = (sum(f.count(o) for f in frames) for o in (Outcome.RIGHT, Outcome.FALSE))
+        frames, _ = mark_frames(detector(tuning, settings), fitted, settings.min_confidence)
+        right, false = (
+            sum(f.count(o) for f in frames)
+            for o in (MatchOutcome.TRUE_POSITIVE, MatchOutcome.FALSE_POSITIVE)
+        )
         log.info("contrast %g: %d edges right, %d false", tuning.contrast, right, false)
         return 2 * right - false
 
     placed = _placed(fitted)
     best = max((replace(placed, contrast=contrast) for contrast in CONTRASTS), key=merit)
-    scores = score_finder(finder(best, settings), scored, settings.min_confidence)
-    card = Card(
+    scores = score_detector(detector(best, settings), scored, settings.min_confidence)
+    card = ModelCard(
         task=Lane.task,
         method=request.method,
         labels=[],
@@ -58,11 +61,11 @@ def train(request: Training) -> Json:
     return scores
 
 
-def _placed(scenes: Sequence[Scene]) -> Tuning:
+def _placed(scenes: Sequence[LabelledImage]) -> Tuning:
     """Takes the median of where the labelled edges meet."""
     meetings = []
     for scene in scenes:
-        size = scene.picture().size
+        size = scene.image().size
         edges = [edge / size for edge in ego_edges(scene.lanes or [], size).values()]
         if len(edges) == 2:
             one, other = (np.polyfit(edge[:, 1], edge[:, 0], 1) for edge in edges)

@@ -8,37 +8,39 @@ from road_context_ros.core.results import Level, NarrowingLevel
 from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import read_manifest
 from road_context_ros.inference.backbone_head import HEAD
-from road_context_ros.inference.model_folder import Model, save_model
+from road_context_ros.inference.model_folder import ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.narrowing.cues import APPEARANCE
 from road_context_ros.narrowing.fusion import FusedClassifier
-from road_context_ros.narrowing.train.cue_heads import CueHead, Jury, Labelled
+from road_context_ros.narrowing.train.cue_heads import CueDataset, CueEnsemble, CueHead
 from road_context_ros.task import Training
 from road_context_ros.training.adapt import adapted_card, adapted_head, warn_of_flaws
-from road_context_ros.training.linear_head import Head
+from road_context_ros.training.linear_head import LinearHead
 
 
 def train(request: Training) -> Json:
-    model = Model.load(NarrowingLevel.task)
+    model = ModelFolder.load(NarrowingLevel.task)
     default = FusedClassifier(model, Runtime())
-    data = Labelled.of(default.surface, read_manifest(request.manifest, Level.texts()))
+    data = CueDataset.of(default.surface, read_manifest(request.manifest, Level.texts()))
     old = {cue: CueHead.from_onnx(model.network(cue)) for cue in default.cues}
-    lessons = {cue: data.embedded(cue, head) for cue, head in old.items()}
-    warn_of_flaws(lessons[APPEARANCE])
+    samples = {cue: data.embedded(cue, head) for cue, head in old.items()}
+    warn_of_flaws(samples[APPEARANCE])
 
-    familiar = Head.from_onnx(model.network(HEAD)).prototypes
+    familiar = LinearHead.from_onnx(model.network(HEAD)).prototypes
     known = model.card.calibration
-    jury = Jury(old, familiar, known["strangeness_limit"], known["temperature"], known["offsets"])
+    ensemble = CueEnsemble(
+        old, familiar, known["strangeness_limit"], known["temperature"], known["offsets"]
+    )
 
-    def fit(chosen: Array) -> Jury:
+    def fit(chosen: Array) -> CueEnsemble:
         heads = {
-            cue: replace(each, head=adapted_head(each.head, lessons[cue], request.seed, chosen))
+            cue: replace(each, head=adapted_head(each.head, samples[cue], request.seed, chosen))
             for cue, each in old.items()
         }
         more = data.prototypes(chosen, request.seed)
-        return replace(jury, heads=heads, familiar=np.vstack([familiar, more]))
+        return replace(ensemble, heads=heads, familiar=np.vstack([familiar, more]))
 
-    before = data.scores([(jury, data.everything)])
+    before = data.scores([(ensemble, data.everything)])
     after = data.scores(data.fit_folds(fit, request.seed))
     card = adapted_card(model.card, request, before, after)
     networks = model.networks() | fit(data.everything).networks()

@@ -9,8 +9,8 @@ import onnx
 from onnx.helper import make_node
 from tqdm import tqdm
 
-from road_context_ros.camera.quality import picture_fault
-from road_context_ros.core.image import Picture
+from road_context_ros.camera.quality import image_fault
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.predictions import softmax
 from road_context_ros.core.results import Level
 from road_context_ros.core.status import Status
@@ -18,16 +18,16 @@ from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import Example
 from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import class_scores
-from road_context_ros.inference.backbone_head import HEAD, Chain
+from road_context_ros.inference.backbone_head import HEAD, BackboneHead
 from road_context_ros.narrowing.cue_classifier import Features
 from road_context_ros.narrowing.cues import APPEARANCE, CUES, look
-from road_context_ros.narrowing.fusion import Answer, screened, vote
+from road_context_ros.narrowing.fusion import CueOutput, screened, vote
 from road_context_ros.narrowing.robustness import chosen_rows, robustness
-from road_context_ros.training.adapt import NEW_PROTOTYPES, Embedded
-from road_context_ros.training.linear_head import Head, fit_prototypes, strangeness_of, unit
+from road_context_ros.training.adapt import NEW_PROTOTYPES, EmbeddedDataset
+from road_context_ros.training.linear_head import LinearHead, fit_prototypes, ood_scores, unit
 from road_context_ros.training.onnx_graphs import build_graph, stored_weights
 
-PICTURES_A_KIND, LEAST_PICTURES = 8, 3
+IMAGES_A_KIND, MIN_IMAGES = 8, 3
 
 
 @dataclass(frozen=True)
@@ -36,18 +36,18 @@ class CueHead:
 
     centre: Array
     spread: Array
-    head: Head
+    head: LinearHead
 
     @classmethod
     def from_onnx(cls, network: bytes) -> "CueHead":
         stored = stored_weights(network)
-        return cls(stored["centre"], stored["spread"], Head.from_onnx(network))
+        return cls(stored["centre"], stored["spread"], LinearHead.from_onnx(network))
 
     def standardised(self, vectors: Array) -> Array:
         return np.asarray((vectors - self.centre) / self.spread)
 
-    def answer(self, vectors: Array) -> Answer:
-        return Answer(vectors, *self.head.judge(self.standardised(vectors)))
+    def answer(self, vectors: Array) -> CueOutput:
+        return CueOutput(vectors, *self.head.predict(self.standardised(vectors)))
 
     def to_onnx(self) -> bytes:
         first = build_graph(
@@ -68,7 +68,7 @@ class CueHead:
 
 
 @dataclass(frozen=True)
-class Jury:
+class CueEnsemble:
     """The heads, and how their vote is calibrated."""
 
     heads: Mapping[str, CueHead]
@@ -78,28 +78,30 @@ class Jury:
     temperature: float = 1.0
     offsets: Sequence[float] = (0.0, 0.0, 0.0)
 
-    def opinions(self, features: Features) -> Array:
+    def cue_probabilities(self, features: Features) -> Array:
         return screened([self.heads[cue].answer(features[cue]) for cue in CUES])
 
-    def probabilities(self, opinions: Array) -> Array:
-        return softmax((vote(opinions) + self.offsets) / self.temperature)
+    def probabilities(self, cue_probabilities: Array) -> Array:
+        return softmax((vote(cue_probabilities) + self.offsets) / self.temperature)
 
     def networks(self) -> dict[str, bytes]:
-        gate = Head(np.zeros((self.familiar.shape[1] + 1, 1)), self.familiar)
+        gate = LinearHead(np.zeros((self.familiar.shape[1] + 1, 1)), self.familiar)
         return {HEAD: gate.to_onnx()} | {cue: head.to_onnx() for cue, head in self.heads.items()}
 
 
-Judges: TypeAlias = Sequence[tuple[Jury, Array]]
+CameraRadarModel: TypeAlias = Sequence[tuple[CueEnsemble, Array]]
 """Juries, each with the rows that it has not learned from and may judge."""
 
 
-def look_at(surface: Chain, pictures: Iterable[Picture], *, mirrored: bool) -> dict[str, Array]:
+def look_at(
+    surface: BackboneHead, images: Iterable[CameraImage], *, mirrored: bool
+) -> dict[str, Array]:
     """For each cue, N x views x D."""
     seen: dict[str, list[list[Array]]] = {cue: [] for cue in CUES}
-    for picture in tqdm(pictures, "looking", unit="picture", leave=False, delay=1, disable=None):
-        views = [picture]
+    for image in tqdm(images, "looking", unit="picture", leave=False, delay=1, disable=None):
+        views = [image]
         if mirrored:
-            views.append(Picture.of(np.ascontiguousarray(surface.shown(picture)[:, ::-1])))
+            views.append(CameraImage.of(np.ascontiguousarray(surface.shown(image)[:, ::-1])))
         looks = [look(surface, view) for view in views]
         for cue in CUES:
             seen[cue].append([each[cue] for each in looks])
@@ -107,8 +109,8 @@ def look_at(surface: Chain, pictures: Iterable[Picture], *, mirrored: bool) -> d
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """A manifest's pictures and their mirror images, as the cues see them."""
+class CueDataset:
+    """A manifest's images and their mirror images, as the cues see them."""
 
     views: Features
     truth: Array
@@ -116,12 +118,12 @@ class Labelled:
     usable: Array
 
     @classmethod
-    def of(cls, surface: Chain, examples: Sequence[Example]) -> "Labelled":
+    def of(cls, surface: BackboneHead, examples: Sequence[Example]) -> "CueDataset":
         usable = []
 
-        def checked(example: Example) -> Picture:
-            usable.append(picture_fault(picture := example.picture()) is Status.OK)
-            return picture
+        def checked(example: Example) -> CameraImage:
+            usable.append(image_fault(image := example.image()) is Status.OK)
+            return image
 
         views = look_at(surface, map(checked, examples), mirrored=True)
         truth = np.array([Level.texts().index(example.label) for example in examples])
@@ -135,41 +137,41 @@ class Labelled:
     def everything(self) -> Array:
         return np.arange(len(self.truth))
 
-    def embedded(self, cue: str, head: CueHead) -> Embedded:
+    def embedded(self, cue: str, head: CueHead) -> EmbeddedDataset:
         vectors = unit(head.standardised(self.views[cue]))
-        return Embedded(Level.texts(), vectors, self.truth, self.groups, self.usable)
+        return EmbeddedDataset(Level.texts(), vectors, self.truth, self.groups, self.usable)
 
     def prototypes(self, chosen: Array, seed: int) -> Array:
-        """None for a rare kind, or one odd picture would make every cabin a road."""
+        """None for a rare kind, or one odd image would make every cabin a road."""
         embeddings = self.features[APPEARANCE][chosen[self.usable[chosen]]]
-        count = min(len(embeddings) // PICTURES_A_KIND + 1, NEW_PROTOTYPES)
+        count = min(len(embeddings) // IMAGES_A_KIND + 1, NEW_PROTOTYPES)
         prototypes = fit_prototypes(embeddings, count, seed)
         members = np.bincount((embeddings @ prototypes.T).argmax(axis=1), minlength=len(prototypes))
-        return np.asarray(prototypes[members >= min(LEAST_PICTURES, members.max())])
+        return np.asarray(prototypes[members >= min(MIN_IMAGES, members.max())])
 
-    def fit_folds(self, fit: Callable[[Array], Jury], seed: int) -> Judges:
+    def fit_folds(self, fit: Callable[[Array], CueEnsemble], seed: int) -> CameraRadarModel:
         folds = group_folds(self.truth, self.groups, seed=seed)
         return [(fit(fitted), scored) for fitted, scored in folds]
 
-    def judged(self, judges: Judges, features: Features) -> tuple[Array, Array]:
+    def scored(self, model: CameraRadarModel, features: Features) -> tuple[Array, Array]:
         """The cues' opinions, and the fused probabilities."""
         said = np.zeros((len(CUES), len(self.truth), len(Level.texts())))
         shares = np.zeros(said.shape[1:])
-        for jury, rows in judges:
-            said[:, rows] = jury.opinions(chosen_rows(features, rows))
-            shares[rows] = jury.probabilities(said[:, rows])
+        for ensemble, rows in model:
+            said[:, rows] = ensemble.cue_probabilities(chosen_rows(features, rows))
+            shares[rows] = ensemble.probabilities(said[:, rows])
         return said, shares
 
-    def scores(self, judges: Judges) -> Json:
+    def scores(self, model: CameraRadarModel) -> Json:
         known = self.usable.copy()
-        for jury, rows in judges:
-            strangeness = strangeness_of(jury.familiar, self.features[APPEARANCE][rows])
-            known[rows] &= strangeness <= jury.limit
+        for ensemble, rows in model:
+            ood_score = ood_scores(ensemble.familiar, self.features[APPEARANCE][rows])
+            known[rows] &= ood_score <= ensemble.limit
 
         def answer(features: Features) -> Array:
-            return np.where(known, self.judged(judges, features)[1].argmax(axis=1), -1)
+            return np.where(known, self.scored(model, features)[1].argmax(axis=1), -1)
 
-        (said, shares), labels = self.judged(judges, self.features), Level.texts()
+        (said, shares), labels = self.scored(model, self.features), Level.texts()
         alone = (
             class_scores(
                 labels, self.truth, np.nan_to_num(own), np.isfinite(own[:, 0]), self.groups

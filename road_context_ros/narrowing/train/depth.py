@@ -14,14 +14,14 @@ from road_context_ros.core.image import resize
 from road_context_ros.core.streams import FRONT
 from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import read_manifest
-from road_context_ros.inference.model_folder import Card, save_model
+from road_context_ros.inference.model_folder import ModelCard, save_model
 from road_context_ros.io.camera_frames import camera_frames
 from road_context_ros.narrowing.depth import DEPTH
 from road_context_ros.narrowing.train.depth_networks import (
     SIZE,
     DepthNetwork,
     PoseNetwork,
-    redrawing_loss,
+    reprojection_loss,
 )
 from road_context_ros.task import Training
 from road_context_ros.training.export import to_onnx
@@ -31,14 +31,14 @@ log = logging.getLogger(__name__)
 
 PERIOD = 0.075
 """The least seconds between the frames that are kept."""
-MOST_FRAMES = 2000
+MAX_FRAMES = 2000
 """From one recording: about three minutes, in 75 MB."""
 EPOCHS, BATCH, RATE = 12, 8, 1.5e-3
 
 
 def train(request: Training) -> Json:
     paths = [example.path for example in read_manifest(request.manifest)]
-    clips = [list(islice(_small_frames(path), MOST_FRAMES)) for path in paths]
+    clips = [list(islice(_small_frames(path), MAX_FRAMES)) for path in paths]
     triples = [clip[start : start + 3] for clip in clips for start in range(len(clip) - 2)]
     if len(triples) < BATCH:
         raise InputError(f"{request.manifest}: depth is learned from videos or bags of driving")
@@ -53,7 +53,7 @@ def train(request: Training) -> Json:
     losses = []
     for _ in trange(steps, desc="depth", leave=False, disable=None):
         batch = np.array([triples[row] for row in torch.randint(len(triples), (BATCH,)).tolist()])
-        loss = redrawing_loss(depth, pose, torch.from_numpy(batch).flip(-1).movedim(-1, 2) / 255)
+        loss = reprojection_loss(depth, pose, torch.from_numpy(batch).flip(-1).movedim(-1, 2) / 255)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()
@@ -61,7 +61,7 @@ def train(request: Training) -> Json:
         losses.append(loss.item())
 
     first, *_, last = np.array_split(losses, min(len(losses), 50)) * 2
-    card = Card(
+    card = ModelCard(
         task=DEPTH,
         method=DEPTH,
         labels=[],
@@ -80,4 +80,4 @@ def _small_frames(path: Path) -> Iterator[Array]:
     for frame in camera_frames(path, FRONT, {}):
         if frame.time >= due:
             due = frame.time + PERIOD
-            yield resize(frame.picture().bgr, SIZE)
+            yield resize(frame.image().bgr, SIZE)

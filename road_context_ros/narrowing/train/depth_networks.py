@@ -16,7 +16,7 @@ HALF_VIEW = torch.tensor([0.6, 0.36])
 USUAL_STEP = 0.06
 """Forward from frame to frame, where the mean inverse depth is 1."""
 SMOOTHNESS, DRIFT = 0.03, 0.02
-LEAST_CROP, LEAST_CONTRAST = 0.75, 0.02
+MIN_CROP, MIN_CONTRAST = 0.75, 0.02
 _PLACES = functional.affine_grid(torch.eye(2, 3)[None], [1, 1, *SIZE[::-1]], align_corners=False)
 
 
@@ -79,15 +79,15 @@ class PoseNetwork(nn.Module):
         return 0.005 * turn, forward + shift * torch.tensor([0.01, 0.01, 0.05])
 
 
-def redrawing_loss(depth: DepthNetwork, pose: PoseNetwork, frames: Tensor) -> Tensor:
+def reprojection_loss(depth: DepthNetwork, pose: PoseNetwork, frames: Tensor) -> Tensor:
     """`frames` is Nx3x3xHxW: RGB from 0 to 1, before, now and after."""
     frames = _sampled(frames.flatten(1, 2), _random_crops(len(frames))).reshape(frames.shape)
     now, grey = frames[:, 1], frames.mean(2, keepdim=True)
     with torch.autocast("cpu"):
-        nearness, (turn, shift) = depth(_normalised(_recoloured(now))), pose(frames)
-    scale = nearness.mean((2, 3), keepdim=True)
-    nearness = nearness / scale
-    full = functional.interpolate(nearness, scale_factor=2.0, mode="bilinear")[:, 0, ..., None]
+        disparity, (turn, shift) = depth(_normalised(_recoloured(now))), pose(frames)
+    scale = disparity.mean((2, 3), keepdim=True)
+    disparity = disparity / scale
+    full = functional.interpolate(disparity, scale_factor=2.0, mode="bilinear")[:, 0, ..., None]
     rays = functional.pad(_PLACES * HALF_VIEW, (0, 1), value=1)
     errors = []
     for index, other in enumerate((grey[:, 0], grey[:, 2])):
@@ -98,24 +98,24 @@ def redrawing_loss(depth: DepthNetwork, pose: PoseNetwork, frames: Tensor) -> Te
         errors.append(functional.avg_pool2d((_sampled(other, places) - grey[:, 1]).abs(), 2))
     # A point is seldom hidden in both neighbours, so the better of them counts.
     error = (torch.minimum(*errors) / _contrast(grey[:, 1])).mean()
-    loss: Tensor = error + SMOOTHNESS * _roughness(nearness, now)
+    loss: Tensor = error + SMOOTHNESS * _roughness(disparity, now)
     return torch.add(loss, DRIFT * scale.log().square().mean())
 
 
 def _contrast(grey: Tensor) -> Tensor:
     """Dividing by it lets faint marks on snow count as much as twigs against the sky."""
     mean, square = (functional.avg_pool2d(values, 4) for values in (grey, grey**2))
-    spread = (square - mean**2).clamp(min=0).sqrt() + LEAST_CONTRAST
+    spread = (square - mean**2).clamp(min=0).sqrt() + MIN_CONTRAST
     return torch.as_tensor(functional.interpolate(spread, scale_factor=2.0, mode="bilinear"))
 
 
-def _sampled(pictures: Tensor, places: Tensor) -> Tensor:
-    return functional.grid_sample(pictures, places, padding_mode="border", align_corners=False)
+def _sampled(images: Tensor, places: Tensor) -> Tensor:
+    return functional.grid_sample(images, places, padding_mode="border", align_corners=False)
 
 
 def _random_crops(count: int) -> Tensor:
     """Each pixel's place in a random, perhaps mirrored, part of the frame, from -1 to 1."""
-    shares = LEAST_CROP + (1 - LEAST_CROP) * torch.rand(count, 2)
+    shares = MIN_CROP + (1 - MIN_CROP) * torch.rand(count, 2)
     centres = (1 - shares) * (2 * torch.rand(count, 2) - 1)
     shares[:, 0] *= torch.randn(count).sign()
     windows = torch.cat([torch.diag_embed(shares), centres[..., None]], 2)
@@ -128,11 +128,11 @@ def _recoloured(rgb: Tensor) -> Tensor:
     return faded.pow(0.5 + gamma) * (1 + 0.06 * torch.randn(len(rgb), 3, 1, 1))
 
 
-def _roughness(nearness: Tensor, rgb: Tensor) -> Tensor:
-    """Depth may jump where the picture has an edge, and should be smooth elsewhere."""
+def _roughness(disparity: Tensor, rgb: Tensor) -> Tensor:
+    """Depth may jump where the image has an edge, and should be smooth elsewhere."""
     grey = functional.avg_pool2d(rgb.mean(1, keepdim=True), 2)
     along = (
-        (nearness.diff(dim=axis).abs() * torch.exp(-10 * grey.diff(dim=axis).abs())).mean()
+        (disparity.diff(dim=axis).abs() * torch.exp(-10 * grey.diff(dim=axis).abs())).mean()
         for axis in (2, 3)
     )
     return torch.stack(list(along)).sum()

@@ -12,10 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from road_context_ros.core.image import Picture, resize
+from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.types import Array
 from road_context_ros.datasets.scenes import read_scenes
-from road_context_ros.inference.backbone_head import Chain
+from road_context_ros.inference.backbone_head import BackboneHead
 from road_context_ros.io.image_files import read_image
 from road_context_ros.narrowing.corridor import FREE_ROAD
 from road_context_ros.scenery.road import BANKS, Scene
@@ -23,19 +23,19 @@ from road_context_ros.scenery.stage import FAR, NEAR, Stage
 from road_context_ros.training.dense_heads import DenseHead, map_loss
 
 MASKS = "lanes.jsonl"
-MOST_LESSONS = 160
+MAX_SAMPLES = 160
 """Of each source. One takes 0.7 MB."""
 WIDE = (640, 360)
 PASSES, RATE = 5, 4e-3
 
 
-class MaskLesson(NamedTuple):
+class MaskSample(NamedTuple):
     features: Tensor
     free: Tensor
 
     @classmethod
-    def of(cls, surface: Chain, picture: Picture, free: Array) -> "MaskLesson":
-        features = surface.run(picture)["features"]
+    def of(cls, surface: BackboneHead, image: CameraImage, free: Array) -> "MaskSample":
+        features = surface.run(image)["features"]
         cells = resize(free, (features.shape[3], features.shape[2]))
         return cls(torch.from_numpy(features).half(), torch.from_numpy(cells)[None, None])
 
@@ -52,7 +52,7 @@ class FreeRoadHead(DenseHead):
         return torch.sigmoid(self.layers(features)[:, :1])
 
 
-def fit_free_road(start: bytes, sources: Sequence[Sequence[MaskLesson]], seed: int) -> FreeRoadHead:
+def fit_free_road(start: bytes, sources: Sequence[Sequence[MaskSample]], seed: int) -> FreeRoadHead:
     """Each step takes one lesson from each source, so that the few real ones are not drowned."""
     head, random = FreeRoadHead(), np.random.default_rng(seed)
     head.load_onnx(start)
@@ -61,25 +61,25 @@ def fit_free_road(start: bytes, sources: Sequence[Sequence[MaskLesson]], seed: i
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
     for _ in range(steps):
         optimiser.zero_grad()
-        for lessons in filter(None, sources):
-            features, free = lessons[int(random.integers(len(lessons)))]
+        for samples in filter(None, sources):
+            features, free = samples[int(random.integers(len(samples)))]
             torch.autograd.backward(map_loss(head.layers(features.float())[:, :1], free))
         optimiser.step()
         schedule.step()
     return head
 
 
-def labelled_masks(surface: Chain, manifest: Path) -> Iterator[MaskLesson]:
-    """Each picture with a `drivable_mask`, as it is and mirrored in a video's shape."""
+def labelled_masks(surface: BackboneHead, manifest: Path) -> Iterator[MaskSample]:
+    """Each image with a `drivable_mask`, as it is and mirrored in a video's shape."""
     scenes = (
         read_scenes(manifest) if manifest.is_file() and (manifest.parent / MASKS).exists() else []
     )
-    for scene in [s for s in scenes if "drivable_mask" in s.masks][: MOST_LESSONS // 2]:
-        picture = scene.picture()
+    for scene in [s for s in scenes if "drivable_mask" in s.masks][: MAX_SAMPLES // 2]:
+        image = scene.image()
         free = read_image(scene.masks["drivable_mask"]).bgr[..., 0] / np.float32(255)
-        yield MaskLesson.of(surface, picture, free)
-        mirrored = Picture.of(cv2.flip(picture.resized(WIDE), 1))
-        yield MaskLesson.of(surface, mirrored, cv2.flip(free, 1))
+        yield MaskSample.of(surface, image, free)
+        mirrored = CameraImage.of(cv2.flip(image.resized(WIDE), 1))
+        yield MaskSample.of(surface, mirrored, cv2.flip(free, 1))
 
 
 def drawn_mask(scene: Scene, stage: Stage) -> Array:

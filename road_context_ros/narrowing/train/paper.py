@@ -7,7 +7,7 @@ import onnx
 import torch
 
 from road_context_ros.camera.detector import CellDetector
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.predictions import softmax
 from road_context_ros.core.results import Level, NarrowingLevel, Vehicles
 from road_context_ros.core.types import Array, Json, Size
@@ -15,10 +15,10 @@ from road_context_ros.datasets.manifests import read_manifest
 from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import class_scores
 from road_context_ros.inference.backbone_head import HEAD
-from road_context_ros.inference.model_folder import BACKBONE, Card, Model, save_model
+from road_context_ros.inference.model_folder import BACKBONE, ModelCard, ModelFolder, save_model
 from road_context_ros.inference.runtime import Network, Runtime
-from road_context_ros.narrowing.cue_classifier import OPINIONS, Features
-from road_context_ros.narrowing.depth import DEPTH, DepthFinder
+from road_context_ros.narrowing.cue_classifier import CUE_PROBABILITIES, Features
+from road_context_ros.narrowing.depth import DEPTH, DepthEstimator
 from road_context_ros.narrowing.evaluate import in_windows
 from road_context_ros.narrowing.paper import CUES, DETECTOR, look, window_features
 from road_context_ros.narrowing.robustness import chosen_rows, robustness, stacked
@@ -29,8 +29,8 @@ from road_context_ros.training.provenance import describe_training
 
 FREE_SIDE = 224
 """For a depth network that takes any size. Patches of 14 and of 32 pixels both divide it."""
-LEAST_GROUPS = 3
-MOST_SAMPLES = 10_000
+MIN_GROUPS = 3
+MAX_SAMPLES = 10_000
 """The SVM's memory grows with the square of this."""
 
 
@@ -42,13 +42,13 @@ def train(request: Training) -> Json:
     truth = np.array([labels.index(example.label) for example in examples])
     groups = np.array([example.group for example in examples])
     _check_amount(truth, groups)
-    vehicles = Model.load(Vehicles.task)
-    with blaming(request.depth or DEPTH, Exception):
-        finder = DepthFinder(Network(depth, Runtime()), depth_size)
+    vehicles = ModelFolder.load(Vehicles.task)
+    with error_context(request.depth or DEPTH, Exception):
+        finder = DepthEstimator(Network(depth, Runtime()), depth_size)
     detector = CellDetector(vehicles, Runtime())
     features = stacked(
         [
-            window_features(window.add(time, look(example.picture(), detector, finder)))
+            window_features(window.add(time, look(example.image(), detector, finder)))
             for example, window, time in in_windows(examples)
         ]
     )
@@ -65,7 +65,7 @@ def train(request: Training) -> Json:
 
     known = np.ones(len(truth), bool)
     training = describe_training(request, len(truth))
-    card = Card(
+    card = ModelCard(
         task=NarrowingLevel.task,
         method=method,
         labels=list(labels),
@@ -77,7 +77,7 @@ def train(request: Training) -> Json:
     head = to_onnx(
         _fit(method, features, truth, groups),
         _tensors(chosen_rows(features, np.arange(1))),
-        ["logits", OPINIONS] if method in LATE_RECIPES else ["logits"],
+        ["logits", CUE_PROBABILITIES] if method in LATE_RECIPES else ["logits"],
     )
     parts = {BACKBONE: vehicles.network(BACKBONE), DETECTOR: vehicles.network(HEAD), DEPTH: depth}
     save_model(request.out, card, parts | {HEAD: head}, overwrite=request.overwrite)
@@ -85,12 +85,12 @@ def train(request: Training) -> Json:
 
 
 def _check_amount(truth: Array, groups: Array) -> None:
-    if len(truth) > MOST_SAMPLES:
-        raise InputError(f"the paper's methods take {MOST_SAMPLES:,} frames, not {len(truth):,}")
+    if len(truth) > MAX_SAMPLES:
+        raise InputError(f"the paper's methods take {MAX_SAMPLES:,} frames, not {len(truth):,}")
     spread = [len(set(groups[truth == level])) for level in np.unique(truth)]
-    if len(spread) < 2 or sorted(spread)[-2] < LEAST_GROUPS:
+    if len(spread) < 2 or sorted(spread)[-2] < MIN_GROUPS:
         raise InputError(
-            f"the paper's methods need two or more levels with {LEAST_GROUPS} groups each: "
+            f"the paper's methods need two or more levels with {MIN_GROUPS} groups each: "
             "to fit the ELMs, to fit their fusion, and to score"
         )
 
@@ -107,9 +107,9 @@ def _tensors(features: Features) -> dict[str, torch.Tensor]:
 
 
 def _depth_network(path: Path | None) -> tuple[bytes, Size]:
-    """The user's ONNX file or the default, and the size of picture that it takes."""
-    with blaming(path or DEPTH, Exception):
-        content = path.read_bytes() if path else Model.load(DEPTH).network(DEPTH)
+    """The user's ONNX file or the default, and the size of image that it takes."""
+    with error_context(path or DEPTH, Exception):
+        content = path.read_bytes() if path else ModelFolder.load(DEPTH).network(DEPTH)
         inputs = onnx.load_from_string(content).graph.input
         shape = [side.dim_value for port in inputs[:1] for side in port.type.tensor_type.shape.dim]
         if len(shape) != 4 or shape[1] not in {0, 3}:

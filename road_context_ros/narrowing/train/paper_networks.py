@@ -11,8 +11,8 @@ from torch.nn import functional
 
 from road_context_ros.core.results import Level
 from road_context_ros.core.types import Array
-from road_context_ros.training.linear_head import evening_weights
-from road_context_ros.training.svm import Duels, kernel
+from road_context_ros.training.linear_head import balanced_weights
+from road_context_ros.training.svm import OneVsOneSVC, kernel
 
 LEVELS = len(Level.texts())
 RIDGE = 1.0
@@ -45,7 +45,7 @@ class ExtremeLearningMachine(nn.Module):
         self.weights = nn.Buffer(torch.randn(width, 2 * width) / width**0.5)
         self.biases = nn.Buffer(2 * torch.rand(2 * width) - 1)
         hidden = self._hidden(inputs).double()
-        weighted = hidden.T * torch.from_numpy(evening_weights(truth))
+        weighted = hidden.T * torch.from_numpy(balanced_weights(truth))
         targets = functional.one_hot(torch.from_numpy(truth), LEVELS).double()
         normal = weighted @ hidden + RIDGE * torch.eye(2 * width)
         self.beta = nn.Buffer(torch.linalg.solve(normal, weighted @ targets).float())
@@ -69,10 +69,10 @@ class SupportVectorMachine(nn.Module):
         self.points = nn.Buffer(self.standardise(inputs))
         self.gamma = 1 / inputs.shape[1]
         gram = kernel(self.points, self.points, self.gamma)
-        self.duels = Duels(gram, truth, PENALTY, LEVELS, balanced=True)
+        self.pairwise_svc = OneVsOneSVC(gram, truth, PENALTY, LEVELS, balanced=True)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.duels.forward(kernel(self.standardise(inputs), self.points, self.gamma))
+        return self.pairwise_svc.forward(kernel(self.standardise(inputs), self.points, self.gamma))
 
 
 def canonical_directions(confidences: Tensor, truth: Array) -> Tensor:
@@ -82,7 +82,7 @@ def canonical_directions(confidences: Tensor, truth: Array) -> Tensor:
     """
     width = confidences.shape[1]
     ideal = np.tile(np.eye(LEVELS)[truth], width // LEVELS)
-    joint = np.cov(confidences.numpy(), ideal, rowvar=False, aweights=evening_weights(truth))
+    joint = np.cov(confidences.numpy(), ideal, rowvar=False, aweights=balanced_weights(truth))
     own, cross, ideals = joint[:width, :width], joint[:width, width:], joint[width:, width:]
     explained = cross @ np.linalg.pinv(ideals, 1e-8) @ cross.T
     vectors = scipy.linalg.eigh(explained, own + SHRINKAGE * np.eye(width))[1]

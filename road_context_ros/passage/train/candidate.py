@@ -6,22 +6,22 @@ from road_context_ros.core.types import Json
 from road_context_ros.inference.runtime import Network as Session
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.passage.features import Features
-from road_context_ros.passage.model import Decision, PassageModel
-from road_context_ros.passage.train.network import Network
+from road_context_ros.passage.model import PassageModel, PostProcessing
+from road_context_ros.passage.train.network import RecurrentNetwork
 
 
 @dataclass(frozen=True)
-class Candidate:
+class TrainedDetector:
     graph: bytes
     features: Features
     delay: int = 0
     memory_shape: tuple[int, ...] = ()
-    decision: Decision = field(default_factory=Decision)
+    decision: PostProcessing = field(default_factory=PostProcessing)
     notes: Json = field(default_factory=dict)
     """How it was made, for the model's card."""
 
     @classmethod
-    def of(cls, network: Network, features: Features, delay: int) -> "Candidate":
+    def of(cls, network: RecurrentNetwork, features: Features, delay: int) -> "TrainedDetector":
         notes = {"architecture": asdict(network.architecture)}
         return cls(network.to_onnx(), features, delay, tuple(network.start(1).shape), notes=notes)
 

@@ -6,15 +6,15 @@ from random import Random
 
 from tqdm import tqdm
 
-from road_context_ros.core.signal_frames import Lane
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.core.signal_frames import SignalFrames
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.model import NETWORK
 from road_context_ros.passage.train import fitting
-from road_context_ros.passage.train.candidate import Candidate
+from road_context_ros.passage.train.candidate import TrainedDetector
 from road_context_ros.passage.train.folds import Fold
 from road_context_ros.passage.train.mixture import ROUND_FRAMES, draw_mixture
-from road_context_ros.passage.train.network import Architecture, Network
+from road_context_ros.passage.train.network import Architecture, RecurrentNetwork
 from road_context_ros.passage.train.tuning import choose_decision
 
 ARCHITECTURE = Architecture("lstm", 64, dense=(32,))
@@ -25,15 +25,15 @@ EPOCHS = 2000
 OWN_SHARE = 0.1
 
 
-def default_network() -> Network:
-    network = Network(FEATURES.size, ARCHITECTURE)
-    network.load_onnx(Model.load("passage").network(NETWORK))
+def default_network() -> RecurrentNetwork:
+    network = RecurrentNetwork(FEATURES.size, ARCHITECTURE)
+    network.load_onnx(ModelFolder.load("passage").network(NETWORK))
     return network.eval()
 
 
 def fit_on_mixture(
-    network: Network,
-    own: Sequence[Lane],
+    network: RecurrentNetwork,
+    own: Sequence[SignalFrames],
     *,
     own_share: float,
     learning_rate: float,
@@ -51,8 +51,8 @@ def fit_on_mixture(
     )
 
 
-def build_streaming(fold: Fold, *, epochs: int | None, seed: int) -> Candidate:
-    network, random = Network(FEATURES.size, ARCHITECTURE), Random(seed)
+def build_streaming(fold: Fold, *, epochs: int | None, seed: int) -> TrainedDetector:
+    network, random = RecurrentNetwork(FEATURES.size, ARCHITECTURE), Random(seed)
     rounds = epochs or EPOCHS
     steps = rounds * ROUND_FRAMES // (fitting.ROWS * fitting.STRETCH)
     schedule = tqdm(fitting.for_steps(steps), "fitting", steps, leave=False, delay=1, unit="step")
@@ -64,9 +64,11 @@ def build_streaming(fold: Fold, *, epochs: int | None, seed: int) -> Candidate:
         schedule=schedule,
         random=random,
     )
-    candidate = Candidate.of(network, FEATURES, DELAY)
+    candidate = TrainedDetector.of(network, FEATURES, DELAY)
     # The decision must suit other sites too, so these logs have only a part in it.
-    lane = Lane.join([draw_mixture(fold.unseen, 0.5, random) for _ in range(min(rounds, 10))])
+    lane = SignalFrames.join(
+        [draw_mixture(fold.unseen, 0.5, random) for _ in range(min(rounds, 10))]
+    )
     probabilities = candidate.model().probabilities(lane.states)
     _, decision = choose_decision(probabilities, lane, closings=(0, 1), openings=(0, 1))
     return replace(candidate, decision=decision)

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from road_context_ros.core.signal_frames import OCCUPIED, Lane
+from road_context_ros.core.signal_frames import OCCUPIED, SignalFrames
 from road_context_ros.passage.features import Features
-from road_context_ros.passage.train.network import Network
+from road_context_ros.passage.train.network import RecurrentNetwork
 
 ROWS, STRETCH = 32, 128
 EDGE_FRAMES = 3
@@ -22,7 +22,7 @@ FRAME_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Targets:
+class FrameTargets:
     """What is wanted of each frame. Tensors are frames x lanes."""
 
     occupied: Tensor
@@ -34,10 +34,10 @@ class Targets:
     """Of the frame's run."""
 
 
-Loss = Callable[[Tensor, Targets], Tensor]
+Loss = Callable[[Tensor, FrameTargets], Tensor]
 
 
-def passage_loss(logits: Tensor, targets: Targets) -> Tensor:
+def passage_loss(logits: Tensor, targets: FrameTargets) -> Tensor:
     """Cross-entropy of the frame that decides each passage and gap, as PQ would have it.
 
     One wrong frame splits a passage or invents one in a gap, so there the worst frame decides.
@@ -58,7 +58,7 @@ def passage_loss(logits: Tensor, targets: Targets) -> Tensor:
 def squared_error(*, weighted: bool, derivative_penalty: float) -> Loss:
     """The paper's loss, with its two optional changes."""
 
-    def loss(logits: Tensor, targets: Targets) -> Tensor:
+    def loss(logits: Tensor, targets: FrameTargets) -> Tensor:
         output = logits.sigmoid()
         weights = 0.5 + 30 / targets.length.clamp(min=4) if weighted else 1
         errors = (output - targets.occupied).square() * weights
@@ -78,8 +78,8 @@ def for_seconds(duration: float) -> Iterator[float]:
 
 
 def fit_network(
-    network: Network,
-    draw_lane: Callable[[], Lane],
+    network: RecurrentNetwork,
+    draw_lane: Callable[[], SignalFrames],
     *,
     features: Features,
     delay: int,
@@ -105,8 +105,8 @@ def fit_network(
 
 
 def _batches(
-    draw_lane: Callable[[], Lane], features: Features, delay: int
-) -> Iterator[tuple[Tensor, Targets, Tensor]]:
+    draw_lane: Callable[[], SignalFrames], features: Features, delay: int
+) -> Iterator[tuple[Tensor, FrameTargets, Tensor]]:
     """Inputs, targets, and the rows whose memory starts afresh."""
     while True:
         lane = draw_lane()
@@ -126,4 +126,4 @@ def _batches(
         )
         for index in range(stretches):
             restart = (torch.rand(ROWS) < RESTART_CHANCE) & ~in_use[index, 0] | (index == 0)
-            yield inputs[index], Targets(*(column[index] for column in wanted)), restart
+            yield inputs[index], FrameTargets(*(column[index] for column in wanted)), restart

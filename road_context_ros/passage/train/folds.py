@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from road_context_ros.core.signal_frames import Lane
+from road_context_ros.core.signal_frames import SignalFrames
 from road_context_ros.datasets.splits import group_folds
 from road_context_ros.passage.logs import LabelledLog
 
 
 class Fold(NamedTuple):
-    seen: list[Lane]
-    unseen: list[Lane]
+    seen: list[SignalFrames]
+    unseen: list[SignalFrames]
 
 
 def split_logs(logs: Sequence[LabelledLog], count: int, seed: int) -> list[tuple[list[int], ...]]:

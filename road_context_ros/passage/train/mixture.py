@@ -13,7 +13,7 @@ from road_context_ros.core.signal_frames import (
     FRAME_RATE,
     LOOP,
     OCCUPIED,
-    Lane,
+    SignalFrames,
 )
 from road_context_ros.passage.intervals import find_intervals
 from road_context_ros.scenery.toll_lane import Site, add_faults, simulate_lane
@@ -31,7 +31,7 @@ SENSOR_SETS = {
 }
 
 
-def draw_mixture(own: Sequence[Lane], own_share: float, random: Random) -> Lane:
+def draw_mixture(own: Sequence[SignalFrames], own_share: float, random: Random) -> SignalFrames:
     episodes, frames = [], 0
     while frames < ROUND_FRAMES:
         if random.random() < own_share:
@@ -40,21 +40,21 @@ def draw_mixture(own: Sequence[Lane], own_share: float, random: Random) -> Lane:
             lane = simulate_lane(Site.draw(random), EPISODE_SECONDS, random)
         episodes.append(_as_wired(lane, random).without_pauses())
         frames += len(episodes[-1])
-    return Lane.join(episodes)
+    return SignalFrames.join(episodes)
 
 
-def _excerpt(own: Sequence[Lane], random: Random) -> Lane:
+def _excerpt(own: Sequence[SignalFrames], random: Random) -> SignalFrames:
     """A few short logs in a row, or a part of a long one."""
-    parts: list[Lane] = []
+    parts: list[SignalFrames] = []
     frames = EPISODE_SECONDS * FRAME_RATE
     while sum(map(len, parts)) < frames:
         lane = random.choice(own)
         start = random.randrange(max(1, len(lane) - 4 * frames))
         parts.append(lane[start : start + 4 * frames])
-    return Lane.join(parts)
+    return SignalFrames.join(parts)
 
 
-def _varied(lane: Lane, random: Random) -> Lane:
+def _varied(lane: SignalFrames, random: Random) -> SignalFrames:
     """The same traffic at another speed, and at times through noisier sensors."""
     lane = lane[np.arange(0, len(lane) - 0.5, random.uniform(0.75, 1.5)).astype(np.int64)]
     if random.random() < 0.5:
@@ -62,7 +62,7 @@ def _varied(lane: Lane, random: Random) -> Lane:
     return lane
 
 
-def _as_wired(lane: Lane, random: Random) -> Lane:
+def _as_wired(lane: SignalFrames, random: Random) -> SignalFrames:
     """Leave sensors out, and now and then sample slowly or break one."""
     [sensors] = random.choices(list(SENSOR_SETS), list(SENSOR_SETS.values()))
     fewer = lane.with_sensors(sensors + ("coupler",) * (random.random() < 0.25))
@@ -72,7 +72,7 @@ def _as_wired(lane: Lane, random: Random) -> Lane:
     if random.random() < 0.06:
         period = random.uniform(1.5, 5.0)
         sampled = (np.arange(len(lane)) // period * period).astype(np.int64)
-        lane = Lane(lane.states[sampled], lane.reference)
+        lane = SignalFrames(lane.states[sampled], lane.reference)
     if lane.states[0, :COUPLER].all() and random.random() < 0.03:
         lane.states[:, random.randrange(len(GATE_SENSORS))] = random.choice((CLEAR, OCCUPIED))
     elif random.random() < 0.08:  # sent only on change, so unheard of until the first vehicle
@@ -80,11 +80,11 @@ def _as_wired(lane: Lane, random: Random) -> Lane:
     return lane
 
 
-def _pulsed(lane: Lane, random: Random) -> Lane:
+def _pulsed(lane: SignalFrames, random: Random) -> SignalFrames:
     """A loop in pulse mode, as at junctions: one short pulse for each vehicle, however slow."""
     pulses, width = np.zeros(len(lane), dtype=bool), random.randint(2, 5)
     for start, stop in find_intervals(lane.reference):
         pulses[start : min(stop, start + width + random.randint(0, 3))] = True
     states = np.zeros_like(lane.states)
     states[:, LOOP] = np.where(pulses, OCCUPIED, CLEAR)
-    return Lane(states, pulses)
+    return SignalFrames(states, pulses)

@@ -28,7 +28,7 @@ class Architecture:
     dropout: float = 0.0
 
 
-class Network(nn.Module):
+class RecurrentNetwork(nn.Module):
     """One recurrent layer, then dense layers. Tensors are frames x lanes x values."""
 
     def __init__(self, inputs: int, architecture: Architecture) -> None:

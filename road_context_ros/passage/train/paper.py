@@ -17,12 +17,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from tqdm import tqdm
 
-from road_context_ros.core.signal_frames import Lane
+from road_context_ros.core.signal_frames import SignalFrames
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.train import fitting
-from road_context_ros.passage.train.candidate import Candidate
+from road_context_ros.passage.train.candidate import TrainedDetector
 from road_context_ros.passage.train.folds import Fold
-from road_context_ros.passage.train.network import CELLS, Architecture, Network
+from road_context_ros.passage.train.network import CELLS, Architecture, RecurrentNetwork
 from road_context_ros.passage.train.tuning import (
     LATEST_ANSWER,
     OPENINGS,
@@ -35,13 +35,13 @@ EPOCHS = 40
 WINDOWS = (4, 8, 16)
 FINAL = Architecture("lstm", 32, dense=(16, 8), dropout=0.2)
 
-Fit = Callable[[Sequence[Lane], Features, int | None, int], Candidate]
+Fit = Callable[[Sequence[SignalFrames], Features, int | None, int], TrainedDetector]
 """From lanes, features, epochs and a seed."""
 
 
 def _fit_voting(
-    lanes: Sequence[Lane], features: Features, epochs: int | None, seed: int
-) -> Candidate:
+    lanes: Sequence[SignalFrames], features: Features, epochs: int | None, seed: int
+) -> TrainedDetector:
     """The output is the share of sensors that say occupied, so the threshold is the quorum."""
     weights = {
         "votes": np.array([[0.5, 0.5, 0.5, 0, 0.5, 0.5, 0.5, 0]], np.float32).T,
@@ -55,17 +55,17 @@ def _fit_voting(
         make_node("Div", ["ayes", "divisor"], ["probabilities"]),
     ]
     graph = build_graph(nodes, {"features": ("frames", features.size)}, ["probabilities"], weights)
-    return Candidate(graph, features)
+    return TrainedDetector(graph, features)
 
 
 def _fit_classifier(
     make: Callable[..., Any],
-    lanes: Sequence[Lane],
+    lanes: Sequence[SignalFrames],
     features: Features,
     epochs: int | None,
     seed: int,
-) -> Candidate:
-    lane = Lane.join(lanes)
+) -> TrainedDetector:
+    lane = SignalFrames.join(lanes)
     given = np.concatenate([part.astype(np.int8) for part in features.from_start(lane.states)])
     rows = np.column_stack((given, lane.reference))
     # Binary signals repeat a few patterns, so each is fitted once, weighted by its count.
@@ -84,32 +84,32 @@ def _fit_classifier(
         target_opset=OPSET,
     )
     graph.ir_version = IR_VERSION
-    return Candidate(graph.SerializeToString(), features)
+    return TrainedDetector(graph.SerializeToString(), features)
 
 
 def _fit_recurrent(
     architecture: Architecture,
-    lanes: Sequence[Lane],
+    lanes: Sequence[SignalFrames],
     features: Features,
     epochs: int | None,
     seed: int,
     *,
     weighted: bool = False,
     derivative_penalty: float = 0.0,
-) -> Candidate:
-    network, random = Network(features.size, architecture), Random(seed)
+) -> TrainedDetector:
+    network, random = RecurrentNetwork(features.size, architecture), Random(seed)
     delay = 2 * features.input_filter
     steps_an_epoch = -(-sum(map(len, lanes)) // (fitting.ROWS * fitting.STRETCH))
     fitting.fit_network(
         network,
-        lambda: Lane.join(random.sample(lanes, len(lanes))),
+        lambda: SignalFrames.join(random.sample(lanes, len(lanes))),
         features=features,
         delay=delay,
         loss=fitting.squared_error(weighted=weighted, derivative_penalty=derivative_penalty),
         learning_rate=0.02,
         schedule=fitting.for_steps((epochs or EPOCHS) * steps_an_epoch),
     )
-    return Candidate.of(network, features, delay)
+    return TrainedDetector.of(network, features, delay)
 
 
 @dataclass(frozen=True)
@@ -119,9 +119,11 @@ class Method:
     filtered: bool = False
     thresholds: tuple[float, ...] = THRESHOLDS
 
-    def build(self, folds: Sequence[Fold], *, epochs: int | None = None, seed: int) -> Candidate:
+    def build(
+        self, folds: Sequence[Fold], *, epochs: int | None = None, seed: int
+    ) -> TrainedDetector:
         """Choose window, threshold and filter on PQ by cross-validation, then fit on all logs."""
-        unseen = [Lane.join(fold.unseen) for fold in folds]
+        unseen = [SignalFrames.join(fold.unseen) for fold in folds]
         tried = []
         fits = len(self.choices) * len(folds) + 1
         with tqdm(desc="fitting", total=fits, unit="model", leave=False, delay=1) as progress:
@@ -133,7 +135,7 @@ class Method:
                     progress.update()
                 found, decision = choose_decision(
                     np.concatenate(outputs),
-                    Lane.join(unseen),
+                    SignalFrames.join(unseen),
                     thresholds=self.thresholds,
                     closings=range(LATEST_ANSWER - model.delay + 1) if self.filtered else (0,),
                     openings=OPENINGS if self.filtered else (0,),

@@ -8,15 +8,15 @@ from random import Random
 import optuna
 from tqdm import tqdm
 
-from road_context_ros.core.signal_frames import Lane
-from road_context_ros.passage.train.candidate import Candidate
+from road_context_ros.core.signal_frames import SignalFrames
+from road_context_ros.passage.train.candidate import TrainedDetector
 from road_context_ros.passage.train.default import DELAY, FEATURES, default_network, fit_on_mixture
 from road_context_ros.passage.train.fitting import for_seconds
 from road_context_ros.passage.train.folds import Fold
-from road_context_ros.passage.train.network import CELLS, Architecture, Network
+from road_context_ros.passage.train.network import CELLS, Architecture, RecurrentNetwork
 from road_context_ros.passage.train.tuning import (
     LATEST_ANSWER,
-    MOST_TUNING_FRAMES,
+    MAX_TUNING_FRAMES,
     OPENINGS,
     choose_decision,
     quality,
@@ -40,14 +40,14 @@ FIRST_TRIALS = (
 @dataclass(frozen=True)
 class _Entry:
     name: str
-    network: Network
-    candidate: Candidate
+    network: RecurrentNetwork
+    candidate: TrainedDetector
     quality: float
 
 
-def _enter(name: str, network: Network, lane: Lane) -> _Entry:
+def _enter(name: str, network: RecurrentNetwork, lane: SignalFrames) -> _Entry:
     """Give a network its best threshold and filter."""
-    candidate = Candidate.of(network, FEATURES, DELAY)
+    candidate = TrainedDetector.of(network, FEATURES, DELAY)
     found, decision = choose_decision(
         candidate.model().probabilities(lane.states),
         lane,
@@ -59,8 +59,8 @@ def _enter(name: str, network: Network, lane: Lane) -> _Entry:
     return _Entry(name, network, replace(candidate, decision=decision, notes=notes), found)
 
 
-def search(fold: Fold, *, seconds: float, seed: int) -> Candidate:
-    validation, random = Lane.join(fold.unseen)[:MOST_TUNING_FRAMES], Random(seed)
+def search(fold: Fold, *, seconds: float, seed: int) -> TrainedDetector:
+    validation, random = SignalFrames.join(fold.unseen)[:MAX_TUNING_FRAMES], Random(seed)
     entries = [_enter("the default, as it is", default_network(), validation)]
 
     def attempt(trial: optuna.Trial) -> float:
@@ -74,7 +74,7 @@ def search(fold: Fold, *, seconds: float, seed: int) -> Candidate:
             )
             architecture = Architecture(start, units, (units // 2,) * layers)
             name = f"{start} of {units} units, {layers} dense"
-            network = Network(FEATURES.size, architecture)
+            network = RecurrentNetwork(FEATURES.size, architecture)
             learning_rate = trial.suggest_float("first_learning_rate", 2e-3, 1e-2, log=True)
         own_share = trial.suggest_float("own_share", 0.2, 0.9)
         fit_on_mixture(
@@ -112,7 +112,7 @@ def search(fold: Fold, *, seconds: float, seed: int) -> Candidate:
     network, decision = deepcopy(best.network), best.candidate.decision
     tune_last_layer(
         network,
-        Lane.join(fold.seen),
+        SignalFrames.join(fold.seen),
         features=FEATURES,
         delay=DELAY,
         decision=decision,
@@ -122,7 +122,9 @@ def search(fold: Fold, *, seconds: float, seed: int) -> Candidate:
     tuned = replace(best.candidate, graph=network.to_onnx())
     found = quality(decision, tuned.model().probabilities(validation.states), validation)
     kept = found >= best.quality
-    verdict = "kept" if kept else "not kept"
-    logger.info("%-50s validation PQ %.3f, %s", "the best, last layer tuned on PQ", found, verdict)
+    prediction = "kept" if kept else "not kept"
+    logger.info(
+        "%-50s validation PQ %.3f, %s", "the best, last layer tuned on PQ", found, prediction
+    )
     chosen = tuned if kept else best.candidate
     return replace(chosen, notes=chosen.notes | {"last_layer_tuned": kept})

@@ -10,14 +10,14 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.signal_frames import Lane
+from road_context_ros.core.signal_frames import SignalFrames
 from road_context_ros.core.types import Json
-from road_context_ros.inference.model_folder import Card, Model, save_model
+from road_context_ros.inference.model_folder import ModelCard, ModelFolder, save_model
 from road_context_ros.passage.evaluate import detect, score
 from road_context_ros.passage.logs import LabelledLog, read_labelled_logs
 from road_context_ros.passage.model import NETWORK
 from road_context_ros.passage.settings import PassageSettings
-from road_context_ros.passage.train.candidate import Candidate
+from road_context_ros.passage.train.candidate import TrainedDetector
 from road_context_ros.passage.train.default import build_streaming
 from road_context_ros.passage.train.folds import Fold, lane_folds, split_logs
 from road_context_ros.passage.train.paper import PAPER_METHODS
@@ -27,7 +27,7 @@ from road_context_ros.task import Training
 logger = logging.getLogger(__name__)
 
 MINUTES = 3.0
-FEWEST_GROUPS = 5
+MIN_GROUPS = 5
 SIMULATOR = {"name": "the lane simulator of road_context_ros", "terms": "Apache-2.0"}
 
 
@@ -35,14 +35,14 @@ def train(request: Training) -> Json:
     deadline = monotonic() + 60 * (request.minutes or MINUTES)
     method, seed = request.method or "auto", request.seed
     logs = read_labelled_logs(request.manifest)
-    if (groups := len({log.group for log in logs})) < FEWEST_GROUPS:
+    if (groups := len({log.group for log in logs})) < MIN_GROUPS:
         raise InputError(
             f"{request.manifest}: has {groups} groups of logs; fitting, choosing and scoring"
-            f" apart take at least {FEWEST_GROUPS}"
+            f" apart take at least {MIN_GROUPS}"
         )
     building, held_out = ([logs[at] for at in side] for side in split_logs(logs, 5, seed)[0])
     folds = lane_folds(building, 3 if method in PAPER_METHODS else 4, seed)
-    if not all(Lane.join(fold.seen).reference.any() for fold in folds):
+    if not all(SignalFrames.join(fold.seen).reference.any() for fold in folds):
         raise InputError(f"{request.manifest}: too few logs have a passage in their reference")
 
     torch.manual_seed(seed)
@@ -59,9 +59,13 @@ def train(request: Training) -> Json:
     name = f"{request.manifest.resolve().parent.name}, {len(logs)} logs"
     data = [{"name": name, "terms": request.terms}]
     if method not in PAPER_METHODS:
-        also = [SIMULATOR] if method == "streaming" else Model.load("passage").card.training["data"]
+        also = (
+            [SIMULATOR]
+            if method == "streaming"
+            else ModelFolder.load("passage").card.training["data"]
+        )
         data += [source for source in also if source not in data]
-    card = Card(
+    card = ModelCard(
         task="passage",
         method=method,
         labels=["clear", "occupied"],
@@ -79,10 +83,10 @@ def train(request: Training) -> Json:
 
 
 def _report(
-    candidate: Candidate, folds: Sequence[Fold], logs: Sequence[LabelledLog], *, subsets: bool
+    candidate: TrainedDetector, folds: Sequence[Fold], logs: Sequence[LabelledLog], *, subsets: bool
 ) -> Json:
     """Score on logs that nothing was fitted or chosen on, beside voting tuned for each subset."""
-    present = Lane.join(folds[0].seen).sensors
+    present = SignalFrames.join(folds[0].seen).sensors
     sizes = range(len(present), 0, -1) if subsets else (len(present),)
     table = {}
     logger.info("On %d held-out logs:\n%-34s %-22s %s", len(logs), "sensors", "PQ (95%)", "voting")
@@ -90,7 +94,7 @@ def _report(
         if sensors == ("coupler",):
             continue
         fewer = [log.with_sensors(sensors) for log in logs]
-        tuning = Lane.join([*folds[0].seen, *folds[0].unseen]).with_sensors(sensors)
+        tuning = SignalFrames.join([*folds[0].seen, *folds[0].unseen]).with_sensors(sensors)
         voting = PAPER_METHODS["voting"].build([Fold([], [tuning])], seed=0)
         ours, theirs = (
             score(fewer, detect(each.model(), PassageSettings(), fewer))

@@ -7,55 +7,55 @@ import numpy as np
 import torch
 from cmaes import CMA
 
-from road_context_ros.core.signal_frames import Lane
+from road_context_ros.core.signal_frames import SignalFrames
 from road_context_ros.core.types import Array
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.intervals import close_gaps, drop_blips, find_intervals
-from road_context_ros.passage.model import Decision
+from road_context_ros.passage.model import PostProcessing
 from road_context_ros.passage.quality import match_passages
-from road_context_ros.passage.train.network import Network
+from road_context_ros.passage.train.network import RecurrentNetwork
 
 THRESHOLDS = tuple(step / 20 for step in range(1, 20))
 LATEST_ANSWER = 16
 """Frames of delay and closing together that still publish a passage within a second."""
 OPENINGS = (0, 2, 4, 6, 8, 10)
-MOST_TUNING_FRAMES = 400_000
+MAX_TUNING_FRAMES = 400_000
 
 
-def quality(decision: Decision, probabilities: Array, lane: Lane) -> float:
+def quality(decision: PostProcessing, probabilities: Array, lane: SignalFrames) -> float:
     return match_passages(find_intervals(lane.reference), decision.passages(probabilities)).quality
 
 
 def choose_decision(
     probabilities: Array,
-    lane: Lane,
+    lane: SignalFrames,
     *,
     thresholds: Sequence[float] = THRESHOLDS,
     closings: Sequence[int] = (0,),
     openings: Sequence[int] = (0,),
-) -> tuple[float, Decision]:
+) -> tuple[float, PostProcessing]:
     """The best PQ and its decision. Of equals, the least filter and the most central threshold."""
     true, scored = find_intervals(lane.reference), []
     for threshold in sorted(thresholds, key=lambda threshold: abs(threshold - 0.5)):
         occupied = find_intervals(probabilities > threshold)
         for closing, opening in product(closings, openings):
             matching = match_passages(true, drop_blips(close_gaps(occupied, closing), opening))
-            scored.append((matching.quality, Decision(threshold, closing, opening)))
+            scored.append((matching.quality, PostProcessing(threshold, closing, opening)))
     return max(scored, key=lambda pair: pair[0])
 
 
 def tune_last_layer(
-    network: Network,
-    lane: Lane,
+    network: RecurrentNetwork,
+    lane: SignalFrames,
     *,
     features: Features,
     delay: int,
-    decision: Decision,
+    decision: PostProcessing,
     schedule: Iterable[float],
     seed: int,
 ) -> None:
     """Move the last layer's weights by CMA-ES, a generation for each item of `schedule`."""
-    lane = lane[:MOST_TUNING_FRAMES]
+    lane = lane[:MAX_TUNING_FRAMES]
     with torch.no_grad():
         parts, memory = [], network.start(1)
         for stretch in features.from_start(lane.states):

@@ -8,7 +8,7 @@ from road_context_ros.camera.classifier import Classifier
 from road_context_ros.core.results import Road, RoadType
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.manifests import read_manifest
-from road_context_ros.inference.model_folder import RADAR, Model, save_model
+from road_context_ros.inference.model_folder import RADAR, ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.road_type.train.radar import fit_radar
 from road_context_ros.task import Training
@@ -16,10 +16,10 @@ from road_context_ros.training.adapt import adapt
 
 
 def train(request: Training) -> Json:
-    default = Model.load(RoadType.task)
+    default = ModelFolder.load(RoadType.task)
     examples = read_manifest(request.manifest, Road.texts())
-    pictured = [row for row, example in enumerate(examples) if example.has_picture]
-    if request.method == "radar" or not pictured:
+    with_images = [row for row, example in enumerate(examples) if example.has_image]
+    if request.method == "radar" or not with_images:
         card, radar = fit_radar(default.card, examples, request)
         save_model(
             request.out, card, default.networks() | {RADAR: radar}, overwrite=request.overwrite
@@ -27,10 +27,10 @@ def train(request: Training) -> Json:
         return {RADAR: card.scores[RADAR]}
 
     classifier = Classifier(default, Road, Runtime())
-    adapted = adapt(classifier, [examples[row] for row in pictured], request)
+    adapted = adapt(classifier, [examples[row] for row in with_images], request)
     if any(example.radar for example in examples):
         seen = np.full((len(examples), len(Road.texts())), np.nan)
-        seen[pictured] = adapted.probabilities
+        seen[with_images] = adapted.probabilities
         card, radar = fit_radar(adapted.card, examples, request, seen)
         adapted = replace(adapted, card=card, networks=adapted.networks | {RADAR: radar})
     return adapted.save(request)

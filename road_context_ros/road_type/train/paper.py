@@ -9,11 +9,11 @@ from road_context_ros.core.types import Json
 from road_context_ros.datasets.manifests import read_manifest
 from road_context_ros.datasets.splits import held_out
 from road_context_ros.inference.backbone_head import HEAD
-from road_context_ros.inference.model_folder import RADAR, Card
+from road_context_ros.inference.model_folder import RADAR, ModelCard
 from road_context_ros.io.radar_targets import read_target_list
 from road_context_ros.road_type.evaluate import score_and_save
 from road_context_ros.road_type.radar_features import slots
-from road_context_ros.road_type.train.paper_networks import SIZE, SupportVectors, fit_network
+from road_context_ros.road_type.train.paper_networks import SIZE, PaperSVC, fit_network
 from road_context_ros.task import Training
 from road_context_ros.training.export import to_onnx
 from road_context_ros.training.provenance import describe_training
@@ -28,7 +28,7 @@ def train(request: Training) -> Json:
     examples = [
         example
         for example in read_manifest(request.manifest, Road.texts())
-        if (example.has_picture or not camera) and (example.radar or not radar)
+        if (example.has_image or not camera) and (example.radar or not radar)
     ]
     if not examples:
         raise InputError(f"{request.manifest}: no row has the files that {request.method} needs")
@@ -36,7 +36,7 @@ def train(request: Training) -> Json:
     truth = np.array([Road.texts().index(example.label) for example in fitted])
     arrays = {}
     if camera:
-        arrays["picture"] = [example.picture().resized(SIZE) for example in fitted]
+        arrays["picture"] = [example.image().resized(SIZE) for example in fitted]
     if radar:
         arrays["slots"] = [slots(read_target_list(e.radar)) for e in fitted if e.radar]
     inputs = {name: torch.from_numpy(np.stack(rows)) for name, rows in arrays.items()}
@@ -45,9 +45,9 @@ def train(request: Training) -> Json:
     if family == "nn":
         network = fit_network(list(inputs.values()), truth, request.epochs or EPOCHS[source])
     else:
-        network = SupportVectors(list(inputs.values()), truth, np.random.default_rng(request.seed))
+        network = PaperSVC(list(inputs.values()), truth, np.random.default_rng(request.seed))
     exported = to_onnx(network, {name: batch[:1] for name, batch in inputs.items()}, ["logits"])
-    card = Card(
+    card = ModelCard(
         task=RoadType.task,
         method=request.method,
         labels=list(Road.texts()),

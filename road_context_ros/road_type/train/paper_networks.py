@@ -1,4 +1,4 @@
-"""The paper's three networks and three SVMs, on a grey picture, 128 radar slots, or both."""
+"""The paper's three networks and three SVMs, on a grey image, 128 radar slots, or both."""
 
 import copy
 import logging
@@ -15,7 +15,7 @@ from road_context_ros.core.results import Road
 from road_context_ros.core.types import Array
 from road_context_ros.road_type.radar_features import SLOTS
 from road_context_ros.training.hog import block_features, cell_histograms
-from road_context_ros.training.svm import Duels, kernel
+from road_context_ros.training.svm import OneVsOneSVC, kernel
 
 log = logging.getLogger(__name__)
 
@@ -24,16 +24,16 @@ CLASSES = len(Road.texts())
 BATCH = 32
 PENALTIES = 10.0 ** np.arange(-7, 8)
 SEARCH_FOLDS = 10
-MOST_SKEW = 0.08
+MAX_SKEW = 0.08
 
 
 class Inputs(nn.Module):
-    """Turns each input, a uint8 picture or a row of slots, into features, and joins them."""
+    """Turns each input, a uint8 image or a row of slots, into features, and joins them."""
 
-    def __init__(self, examples: Sequence[Tensor], of_picture: nn.Module) -> None:
+    def __init__(self, examples: Sequence[Tensor], of_image: nn.Module) -> None:
         super().__init__()
         self.parts = nn.ModuleList(
-            of_picture if batch.ndim == 4 else _Standardise(batch) for batch in examples
+            of_image if batch.ndim == 4 else _Standardise(batch) for batch in examples
         )
 
     def forward(self, *batches: Tensor) -> Tensor:
@@ -50,16 +50,16 @@ class _Standardise(nn.Module):
 
 
 class _Grey(nn.Module):
-    def forward(self, picture: Tensor) -> Tensor:
-        return picture.float().mean(3).unsqueeze(1) / 127.5 - 1
+    def forward(self, image: Tensor) -> Tensor:
+        return image.float().mean(3).unsqueeze(1) / 127.5 - 1
 
 
 class _Hog(nn.Module):
-    def forward(self, picture: Tensor) -> Tensor:
-        return block_features(functional.avg_pool2d(cell_histograms(picture), 2))
+    def forward(self, image: Tensor) -> Tensor:
+        return block_features(functional.avg_pool2d(cell_histograms(image), 2))
 
 
-class Network(nn.Module):
+class PaperNetwork(nn.Module):
     def __init__(self, examples: Sequence[Tensor]) -> None:
         super().__init__()
         stages = [
@@ -86,7 +86,7 @@ class Network(nn.Module):
 
 def fit_network(examples: Sequence[Tensor], truth: Array, epochs: int) -> nn.Module:
     """Train on three quarters, and keep the epoch with the least loss on the rest."""
-    network, wanted = Network(examples), torch.from_numpy(truth)
+    network, wanted = PaperNetwork(examples), torch.from_numpy(truth)
     order = torch.randperm(len(truth))
     checked, fitted = order.tensor_split([max(len(truth) // 4, 1)])
     optimiser = torch.optim.Adam(network.parameters(), 1e-4, fused=True)
@@ -108,8 +108,8 @@ def fit_network(examples: Sequence[Tensor], truth: Array, epochs: int) -> nn.Mod
     return best
 
 
-class SupportVectors(nn.Module):
-    """RBF where there is a picture, and a cubic kernel on radar alone."""
+class PaperSVC(nn.Module):
+    """RBF where there is an image, and a cubic kernel on radar alone."""
 
     @torch.no_grad()
     def __init__(
@@ -125,10 +125,12 @@ class SupportVectors(nn.Module):
         self.span = nn.Buffer((described.amax(0) - self.low).clamp(min=1e-3))
         self.points = nn.Buffer((described - self.low) / self.span)
         gram = self._likeness(self.points)
-        self.duels = Duels(gram, truth, _search(gram, truth, random), CLASSES)
+        self.pairwise_svc = OneVsOneSVC(gram, truth, _search(gram, truth, random), CLASSES)
 
     def forward(self, *batches: Tensor) -> Tensor:
-        return self.duels.forward(self._likeness((self.inputs(*batches) - self.low) / self.span))
+        return self.pairwise_svc.forward(
+            self._likeness((self.inputs(*batches) - self.low) / self.span)
+        )
 
     def _likeness(self, points: Tensor) -> Tensor:
         gamma = 1 / points.shape[1]  # scikit-learn's default when the paper was written.
@@ -137,13 +139,13 @@ class SupportVectors(nn.Module):
         return kernel(points, self.points, gamma)
 
 
-def _skew(pictures: Tensor, random: np.random.Generator) -> Tensor:
+def _skew(images: Tensor, random: np.random.Generator) -> Tensor:
     def skewed(bgr: Array) -> Array:
-        slope = random.uniform(-MOST_SKEW, MOST_SKEW)
+        slope = random.uniform(-MAX_SKEW, MAX_SKEW)
         shear = np.array([[1, slope, -slope * SIZE[1] / 2], [0, 1, 0]])
         return cv2.warpAffine(bgr, shear, SIZE, borderMode=cv2.BORDER_REFLECT)
 
-    return torch.from_numpy(np.stack([skewed(bgr) for bgr in pictures.numpy()]))
+    return torch.from_numpy(np.stack([skewed(bgr) for bgr in images.numpy()]))
 
 
 def _search(gram: Tensor, truth: Array, random: np.random.Generator) -> float:
@@ -151,8 +153,8 @@ def _search(gram: Tensor, truth: Array, random: np.random.Generator) -> float:
     fold = random.permutation(len(truth)) % SEARCH_FOLDS
 
     def right(penalty: float, held: Array) -> int:
-        duels = Duels(gram[~held][:, ~held], truth[~held], penalty, CLASSES)
-        return int((duels(gram[held][:, ~held]).argmax(1).numpy() == truth[held]).sum())
+        pairwise_svc = OneVsOneSVC(gram[~held][:, ~held], truth[~held], penalty, CLASSES)
+        return int((pairwise_svc(gram[held][:, ~held]).argmax(1).numpy() == truth[held]).sum())
 
     penalties = tqdm(PENALTIES, "searching", leave=False, delay=1)
     best = max(penalties, key=lambda c: sum(right(c, fold == k) for k in np.unique(fold)))

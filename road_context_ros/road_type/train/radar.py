@@ -17,7 +17,7 @@ from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import Example
 from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import class_scores, log_loss
-from road_context_ros.inference.model_folder import Card
+from road_context_ros.inference.model_folder import ModelCard
 from road_context_ros.io.radar_targets import RadarOptions, read_target_list, read_targets
 from road_context_ros.road_type.model import fuse
 from road_context_ros.road_type.radar_features import features
@@ -32,14 +32,14 @@ log = logging.getLogger(__name__)
 LABELS = Road.texts()
 SIMULATED = 3000
 HIDDEN = 24
-MOST_REPEATS = 8
+MAX_REPEATS = 8
 WEIGHTS = np.linspace(0, 1, 11)
 TIE_BREAK = 0.1
 
 
 def fit_radar(
-    card: Card, examples: Sequence[Example], request: Training, camera: Array | None = None
-) -> tuple[Card, bytes]:
+    card: ModelCard, examples: Sequence[Example], request: Training, camera: Array | None = None
+) -> tuple[ModelCard, bytes]:
     """Give `card` with the radar's calibration and scores, and the network.
 
     `camera` has each example's probabilities from a head that has not seen it, NaN for none.
@@ -54,7 +54,7 @@ def fit_radar(
 
     def fit(chosen: Array) -> list[Array]:
         # Real scans weigh as much as the simulated ones, which fill in what they lack.
-        repeated = np.tile(chosen, int(np.clip(SIMULATED // len(chosen), 1, MOST_REPEATS)))
+        repeated = np.tile(chosen, int(np.clip(SIMULATED // len(chosen), 1, MAX_REPEATS)))
         inputs = np.vstack([simulated, real[repeated]])
         return _fit_network(
             inputs, np.concatenate([simulated_truth, truth[repeated]]), request.seed
@@ -116,7 +116,7 @@ def _to_onnx(layers: Sequence[Array]) -> bytes:
 
 
 def _weight_by_evidence(scores: Json, truth: Array) -> float:
-    """With no unseen pictures to try fusion on: the part of the gain over guessing that is sure."""
+    """With no unseen images to try fusion on: the part of the gain over guessing that is sure."""
     guessing = 1 / len(np.unique(truth))
     if scores["balanced_accuracy"] <= guessing:
         return 0.0

@@ -39,23 +39,23 @@ class _Packed(nn.Module):
         )
         self.bias = nn.Parameter(stem.bias.repeat(2))
 
-    def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
-        fours = functional.pad(picture.reshape(1, picture.shape[1], -1, 12), (0, 0, 1, 0))
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        fours = functional.pad(image.reshape(1, image.shape[1], -1, 12), (0, 0, 1, 0))
         fours = fours.permute(0, 3, 1, 2).float()
         twos = functional.conv2d(fours, self.weight, self.bias, (2, 1), (1, 0)).relu()
         half = twos.permute(0, 2, 3, 1).reshape(1, twos.shape[2], -1, len(self.bias) // 2)
         return self.network.after_stem(half.permute(0, 3, 1, 2))
 
 
-def export_backbone(network: FrontNetwork, pictures: Iterable[Array]) -> bytes:
-    """`pictures`, each as the network takes it, set the range of every layer."""
+def export_backbone(network: FrontNetwork, images: Iterable[Array]) -> bytes:
+    """`images`, each as the network takes it, set the range of every layer."""
     example = {"picture": torch.zeros((1, 128, 192, 3), dtype=torch.uint8)}
     packed = _Packed(network.to(memory_format=torch.contiguous_format))
     exact = onnx.load_from_string(
         to_onnx(packed, example, ["features", "embedding"], free_axes=(1, 2))
     )
     cast = next(node for node in exact.graph.node if node.op_type == "Cast")
-    feeds = ({"picture": picture[np.newaxis]} for picture in pictures)
+    feeds = ({"picture": image[np.newaxis]} for image in images)
     logging.disable(logging.WARNING)  # It advises a pre-processing step that the export has done.
     with TemporaryDirectory() as folder:
         quantize_static(
@@ -69,7 +69,7 @@ def export_backbone(network: FrontNetwork, pictures: Iterable[Array]) -> bytes:
             reduce_range=True,
             activation_type=QuantType.QUInt8,
             extra_options={
-                # The mean of each picture's range, so that one odd picture does not coarsen all.
+                # The mean of each image's range, so that one odd image does not coarsen all.
                 "CalibMovingAverage": True,
                 "TensorQuantOverrides": {cast.output[0]: [BYTE_RANGE]},
             },
@@ -89,7 +89,7 @@ def _around_uneven_layer(graph: onnx.GraphProto) -> list[str]:
 
 
 def _take_bytes_directly(graph: onnx.GraphProto) -> None:
-    """A picture is already uint8 at a scale of 1, so it need not go to float and back."""
+    """An image is already uint8 at a scale of 1, so it need not go to float and back."""
     cast = next(node for node in graph.node if node.op_type == "Cast")
     quantise = next(node for node in graph.node if cast.output[0] in node.input)
     next(node for node in graph.node if quantise.output[0] in node.input).input[0] = cast.input[0]

@@ -10,7 +10,7 @@ from torch.nn import functional
 from road_context_ros.core.types import Array
 from road_context_ros.inference.backbone_head import fitted_size
 from road_context_ros.training.augmentation import stacked_view, whole_view
-from road_context_ros.training.backbone.dataset import Course
+from road_context_ros.training.backbone.dataset import BackboneDataset
 from road_context_ros.training.backbone.network import DIMENSIONS, PIXELS, FrontNetwork, SurfaceHead
 from road_context_ros.training.box_head import BoxHead
 from road_context_ros.training.line_head import LineHead
@@ -27,7 +27,7 @@ WARM_UP, COOL_DOWN, ROUNDED = 0.015, 0.6, 0.03
 WEIGHT_LEVELS = 64
 
 
-class Learner(nn.Module):
+class MultiTaskNetwork(nn.Module):
     def __init__(self, class_counts: Sequence[int], *, pretrained: bool = True) -> None:
         super().__init__()
         self.backbone = FrontNetwork(pretrained=pretrained)
@@ -35,29 +35,29 @@ class Learner(nn.Module):
         self.classes = nn.ModuleList(nn.Linear(DIMENSIONS, count) for count in class_counts)
 
     def class_weights(self, index: int) -> Array:
-        """As `learning.heads.Head` takes them."""
+        """As `learning.heads.LinearHead` takes them."""
         weights, bias = (values.detach().numpy() for values in self.classes[index].parameters())
         return np.vstack([LOGIT_SCALE * weights.T, LOGIT_SCALE * bias])
 
-    def losses(self, course: Course, random: np.random.Generator) -> dict[str, Tensor]:
+    def losses(self, dataset: BackboneDataset, random: np.random.Generator) -> dict[str, Tensor]:
         size = fitted_size(random.choice(list(SHAPES), p=list(SHAPES.values())), PIXELS)
-        rows = random.choice(len(course.lessons), WHOLE, p=course.chances / course.chances.sum())
-        views = [whole_view(course.lessons[row], size, random) for row in rows]
-        chances = course.box_chances / course.box_chances.sum()
+        rows = random.choice(len(dataset.samples), WHOLE, p=dataset.chances / dataset.chances.sum())
+        views = [whole_view(dataset.samples[row], size, random) for row in rows]
+        chances = dataset.box_chances / dataset.box_chances.sum()
         for pair in random.choice(len(chances), (STACKED, 2), p=chances):
-            views.append(stacked_view([course.lessons[row] for row in pair], size, random))
+            views.append(stacked_view([dataset.samples[row] for row in pair], size, random))
 
         heads = {"boxes": self.boxes, "lines": self.lines, "surface": self.surface}
         with torch.autocast("cpu"):
-            pictures = torch.from_numpy(np.stack([view.pixels for view in views]))
-            features, embedding = self.backbone(pictures)
+            images = torch.from_numpy(np.stack([view.pixels for view in views]))
+            features, embedding = self.backbone(images)
             raw = {name: head.layers(features) for name, head in heads.items()}
         losses = {name: head.loss(raw[name].float(), views) for name, head in heads.items()}
         direction = functional.normalize(embedding[:WHOLE].float())
-        likeness = (direction * torch.from_numpy(course.embeddings[rows])).sum(1).mean()
+        likeness = (direction * torch.from_numpy(dataset.embeddings[rows])).sum(1).mean()
         wrong = (
             functional.cross_entropy(LOGIT_SCALE * head(direction), torch.from_numpy(wanted[rows]))
-            for head, wanted in zip(self.classes, course.classes, strict=True)
+            for head, wanted in zip(self.classes, dataset.classes, strict=True)
         )
         return losses | {
             "embedding": EMBEDDING_WEIGHT * (1 - likeness),
@@ -65,7 +65,9 @@ class Learner(nn.Module):
         }
 
 
-def fit(learner: Learner, course: Course, steps: int, seed: int) -> Iterator[dict[str, float]]:
+def fit(
+    learner: MultiTaskNetwork, dataset: BackboneDataset, steps: int, seed: int
+) -> Iterator[dict[str, float]]:
     """Take the steps, giving each one's losses."""
     random = np.random.default_rng(seed)
     _prepare(learner)
@@ -75,7 +77,7 @@ def fit(learner: Learner, course: Course, steps: int, seed: int) -> Iterator[dic
             _round_and_freeze(learner.backbone)
         done = step / steps
         share = min((step + 1) / (WARM_UP * steps), 1, (1 - done) / COOL_DOWN)
-        losses = learner.losses(course, random)
+        losses = learner.losses(dataset, random)
         optimiser.descend(sum(losses.values(), torch.zeros(())), RATE * share)
         yield {name: loss.item() for name, loss in losses.items()}
     learner.eval()
@@ -96,7 +98,7 @@ class _InFloat32(nn.Conv2d):
             return super().forward(features.float()).to(features.dtype)
 
 
-def _prepare(learner: Learner) -> None:
+def _prepare(learner: MultiTaskNetwork) -> None:
     """Keep the generic first layers, and step round oneDNN's slow gradients."""
     learner.train().to(memory_format=torch.channels_last)
     for early in (learner.backbone.stem, learner.backbone.quarter):

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from road_context_ros.core.image import WORKING_PIXELS
-from road_context_ros.training.augmentation import View
+from road_context_ros.training.augmentation import AugmentedSample
 from road_context_ros.training.dense_heads import FEATURES, RARE, DenseHead, map_loss
-from road_context_ros.training.export import FromPicture
+from road_context_ros.training.export import FromImage
 
 PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
 PIXELS = WORKING_PIXELS
@@ -39,8 +39,8 @@ class FrontNetwork(nn.Module):
         self.widen = widen
         self.projection = nn.Sequential(nn.Linear(960, 512), nn.ReLU(), nn.Linear(512, DIMENSIONS))
 
-    def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
-        return self.after_stem(self.stem(picture.permute(0, 3, 1, 2).float()).relu_())
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        return self.after_stem(self.stem(image.permute(0, 3, 1, 2).float()).relu_())
 
     def after_stem(self, half: Tensor) -> tuple[Tensor, Tensor]:
         eighth = self.eighth(self.quarter(half))
@@ -60,7 +60,7 @@ def _doubled(features: Tensor) -> Tensor:
 @torch.no_grad()
 def _on_raw_pixels(stem: nn.Conv2d) -> nn.Conv2d:
     """Fold ImageNet's normalisation into the first layer, so that bytes go straight in."""
-    mix = FromPicture().mix
+    mix = FromImage().mix
     assert stem.bias is not None
     stem.bias = nn.Parameter(stem.bias + torch.einsum("oihw,i->o", stem.weight, mix.bias))
     stem.weight = nn.Parameter(torch.einsum("oihw,ij->ojhw", stem.weight, mix.weight[..., 0, 0]))
@@ -78,6 +78,6 @@ class SurfaceHead(DenseHead):
     def forward(self, features: Tensor) -> Tensor:
         return torch.sigmoid(self.layers(features))
 
-    def loss(self, raw: Tensor, views: Sequence[View]) -> Tensor:
+    def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
         wanted = torch.from_numpy(np.stack([view.maps[1:] for view in views]))
         return SURFACE_WEIGHT * map_loss(raw, functional.avg_pool2d(wanted, 2))

@@ -5,20 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from road_context_ros.core.image import Picture
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Activity, ObjectClass
 from road_context_ros.core.types import Array
 from road_context_ros.scenery.cabin import render_cabin
 from road_context_ros.scenery.road import Scene, sample_kinds, stage_road
 from road_context_ros.scenery.stage import Pose
 from road_context_ros.training.augmentation import DOUBTFUL
-from road_context_ros.training.samples import Lesson, paint, ridges
+from road_context_ros.training.samples import TrainingSample, paint, ridges
 
 SIZE = (768, 432)
-MOST_HIDDEN = 0.6
+MAX_HIDDEN = 0.6
 
 
-def simulated_lessons(count: int) -> Iterator[tuple[Scene, Lesson]]:
+def simulated_samples(count: int) -> Iterator[tuple[Scene, TrainingSample]]:
     for scene in sample_kinds(count):
         random = np.random.default_rng(scene.seed)
         pose = Pose(
@@ -32,8 +32,8 @@ def simulated_lessons(count: int) -> Iterator[tuple[Scene, Lesson]]:
         stage = stage_road(scene, 37.3 * scene.seed, SIZE, pose, random.uniform(7, 50))
         yield (
             scene,
-            Lesson(
-                partial(Picture.of, stage.pixels),
+            TrainingSample(
+                partial(CameraImage.of, stage.pixels),
                 SIZE,
                 _boxes(np.reshape(stage.cars, (-1, 4))),
                 ridges(paint(stage.lines, SIZE)),
@@ -42,14 +42,14 @@ def simulated_lessons(count: int) -> Iterator[tuple[Scene, Lesson]]:
         )
 
 
-def simulated_cabins(count: int) -> Iterator[Lesson]:
+def simulated_cabins(count: int) -> Iterator[TrainingSample]:
     """Without them, any drawing would pass for a road."""
     activities = Activity.texts()
     for index in range(count):
-        picture = Picture.of(
+        image = CameraImage.of(
             render_cabin(activities[index % len(activities)], index, seed=1000 + index)
         )
-        yield Lesson(partial(Picture.of, picture.bgr), picture.size)
+        yield TrainingSample(partial(CameraImage.of, image.bgr), image.size)
 
 
 def _boxes(cars: Array) -> Array:
@@ -59,7 +59,7 @@ def _boxes(cars: Array) -> Array:
         np.minimum(cars[:, None, 2:], cars[:, 2:]),
     )
     covered = np.triu((high - low).clip(0).prod(axis=2), 1).max(axis=1, initial=0)
-    hidden = covered > MOST_HIDDEN * (cars[:, 2:] - cars[:, :2]).prod(axis=1)
+    hidden = covered > MAX_HIDDEN * (cars[:, 2:] - cars[:, :2]).prod(axis=1)
     return np.column_stack(
         [cars, np.where(hidden, DOUBTFUL, 0.99), np.full(len(cars), ObjectClass.CAR)]
     )

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from transformers import DetrForObjectDetection
 
-from road_context_ros.camera.boxes import overlaps
+from road_context_ros.camera.boxes import box_iou
 from road_context_ros.camera.detector import FAMILIES, FOUR_WHEELED
 from road_context_ros.core.atomic import staged
 from road_context_ros.core.types import Array, Size
 from road_context_ros.inference.backbone_head import fitted_size
 from road_context_ros.io.image_files import read_image
 from road_context_ros.training.augmentation import DOUBTFUL
-from road_context_ros.training.export import FromPicture
+from road_context_ros.training.export import FromImage
 from road_context_ros.training.teachers.siglip import CACHES
 
 NAME = "facebook/detr-resnet-50"
@@ -30,7 +30,7 @@ POSSIBLE = 0.3
 SAME_OBJECT = 0.65
 
 
-class BoxTeacher:
+class DetrTeacher:
     @cached_property
     def _model(self) -> Any:
         return DetrForObjectDetection.from_pretrained(NAME).eval()
@@ -41,7 +41,7 @@ class BoxTeacher:
         if not kept.exists():
             shown = read_image(file).resized(fitted_size(size, PIXELS))
             with torch.inference_mode(), staged(kept, overwrite=True) as draft:
-                answer = self._model(FromPicture()(torch.from_numpy(shown)[np.newaxis]))
+                answer = self._model(FromImage()(torch.from_numpy(shown)[np.newaxis]))
                 centres, extents = answer.pred_boxes[0].split(2, dim=1)
                 corners = torch.hstack([centres - extents / 2, centres + extents / 2])
                 shares = answer.logits[0].softmax(1)[:, COCO_IDS]
@@ -60,7 +60,7 @@ def _sifted(answers: Array, size: Size) -> Array:
         (width > 0.55 * size[0]) & (corners[:, 3] > 0.95 * size[1]) & (width > 2.2 * height)
     )
     better_twin = (
-        (overlaps(corners, corners) > SAME_OBJECT)
+        (box_iou(corners, corners) > SAME_OBJECT)
         & (family == family[:, np.newaxis])
         & (families.max(axis=1) > families.max(axis=1)[:, np.newaxis])
     )

@@ -1,4 +1,4 @@
-"""SigLIP2, the large model that labels pictures for our small one."""
+"""SigLIP2, the large model that labels images for our small one."""
 
 import hashlib
 import os
@@ -22,15 +22,15 @@ CACHES = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "road_context_ros").
 CACHE = CACHES / NAME
 
 
-class Teacher:
+class SiglipTeacher:
     @cached_property
     def _model(self) -> Any:
         return AutoModel.from_pretrained(NAME, dtype=torch.bfloat16).eval()
 
-    def embed_pictures(self, pictures: Sequence[Array]) -> Array:
-        """Unit embeddings of BGR pictures of SIZE. Each is kept on disk, as it takes 0.1 s."""
-        files = [CACHE / f"{hashlib.sha256(bgr.tobytes()).hexdigest()}.npy" for bgr in pictures]
-        missing = [pair for pair in zip(files, pictures, strict=True) if not pair[0].exists()]
+    def embed_images(self, images: Sequence[Array]) -> Array:
+        """Unit embeddings of BGR images of SIZE. Each is kept on disk, as it takes 0.1 s."""
+        files = [CACHE / f"{hashlib.sha256(bgr.tobytes()).hexdigest()}.npy" for bgr in images]
+        missing = [pair for pair in zip(files, images, strict=True) if not pair[0].exists()]
         for file, bgr in tqdm(missing, "teacher", unit="picture", disable=not missing):
             rgb = torch.from_numpy(bgr).flip(-1).permute(2, 0, 1)[np.newaxis] / 127.5 - 1
             with torch.inference_mode(), staged(file, overwrite=True) as draft:

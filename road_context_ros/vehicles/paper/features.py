@@ -1,4 +1,4 @@
-"""A picture as a grid of features, of which a patch's are a square.
+"""An image as a grid of features, of which a patch's are a square.
 
 HOG is in NumPy here. As an ONNX graph, like `learning.hog`, it fills every bin for every pixel.
 """

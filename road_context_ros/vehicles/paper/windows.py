@@ -4,26 +4,26 @@ import math
 
 import numpy as np
 
-from road_context_ros.camera.boxes import overlaps
-from road_context_ros.camera.detector import LEAST_SCORE, MOST_BOXES
-from road_context_ros.core.errors import blaming
-from road_context_ros.core.image import Picture, resize
+from road_context_ros.camera.boxes import box_iou
+from road_context_ros.camera.detector import MAX_BOXES, MIN_SCORE
+from road_context_ros.core.errors import error_context
+from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.types import Array
 from road_context_ros.inference.backbone_head import HEAD
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.vehicles.paper.features import CELL, FEATURES, PATCH
 
 LABELS = [ObjectClass.CAR.text]
 """Patches do not tell one vehicle from another."""
 WIDTHS = np.geomspace(0.05, 0.3, 7)
-"""Of the windows, as shares of the picture's width. The first is a patch at 1280x720."""
+"""Of the windows, as shares of the image's width. The first is a patch at 1280x720."""
 SHAPE = 0.8
 """A window's height over its width."""
 HORIZONS = (0.4, 0.6)
-"""The rows that roofs are looked for between, as shares of the picture's height."""
-MOST_HITS = 400
+"""The rows that roofs are looked for between, as shares of the image's height."""
+MAX_HITS = 400
 SAME_VEHICLE = 0.5
 """The overlap at which one hit supports another."""
 APART = 0.3
@@ -35,10 +35,10 @@ HALF_SURE = 25.0
 class WindowDetector:
     """The network takes a grid of `features`, and gives the `logits` of a window at each cell."""
 
-    def __init__(self, model: Model, runtime: Runtime) -> None:
+    def __init__(self, model: ModelFolder, runtime: Runtime) -> None:
         self._features = FEATURES[model.card.method]
         self._network = runtime.open(model, HEAD)
-        with blaming(f"{model.folder}: its network is not {model.card.method}'s", Exception):
+        with error_context(f"{model.folder}: its network is not {model.card.method}'s", Exception):
             self.logits(np.zeros((PATCH, PATCH, 3), np.uint8)).item()
 
     def logits(self, bgr: Array) -> Array:
@@ -46,10 +46,10 @@ class WindowDetector:
         features = self._features(bgr)[np.newaxis]
         return np.asarray(self._network.run({"features": features})["logits"][0, 0])
 
-    def detect(self, picture: Picture, least_score: float = LEAST_SCORE) -> Array:
-        hits = np.vstack([self._slide(picture.bgr, share) for share in WIDTHS])
+    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Array:
+        hits = np.vstack([self._slide(image.bgr, share) for share in WIDTHS])
         boxes = merge_hits(hits)
-        boxes = boxes[boxes[:, 4] >= least_score][:MOST_BOXES]
+        boxes = boxes[boxes[:, 4] >= min_score][:MAX_BOXES]
         return np.column_stack([boxes, np.full(len(boxes), ObjectClass.CAR)])
 
     def _slide(self, bgr: Array, share: float) -> Array:
@@ -58,7 +58,7 @@ class WindowDetector:
         tall = SHAPE * share * width
         top = max(math.floor(HORIZONS[0] * height - tall / 3), 0)
         band = bgr[top : math.ceil(HORIZONS[1] * height + tall)]
-        # A narrow, upright picture is not enlarged without end.
+        # A narrow, upright image is not enlarged without end.
         band = band[:width]
         size = (round(PATCH / share), round(len(band) * PATCH / tall))
         if size[1] < PATCH:
@@ -73,13 +73,13 @@ class WindowDetector:
 
 def merge_hits(hits: Array) -> Array:
     """A vehicle draws a crowd of hits, and a mistake few. Each crowd becomes its mean box."""
-    hits = hits[np.argsort(-hits[:, 4])[:MOST_HITS]]
-    votes = (overlaps(hits, hits) > SAME_VEHICLE) * hits[:, 4]
+    hits = hits[np.argsort(-hits[:, 4])[:MAX_HITS]]
+    votes = (box_iou(hits, hits) > SAME_VEHICLE) * hits[:, 4]
     support = votes.sum(axis=1)
     boxes = votes @ hits[:, :4] / support[:, np.newaxis]
     scores = support / (support + HALF_SURE)
     # A door or a wheel draws hits too, so a box gives way to a better one that it is part of.
-    fits, areas = overlaps(boxes, boxes), (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+    fits, areas = box_iou(boxes, boxes), (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
     shared = fits / (1 + fits) * np.add.outer(areas, areas)
     apart = shared < APART * np.minimum.outer(areas, areas)
     kept: list[int] = []

@@ -9,7 +9,7 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Vehicles
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.scenes import read_scenes
-from road_context_ros.inference.model_folder import Model
+from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.task import Training
 from road_context_ros.training.box_head import BoxHead
@@ -34,7 +34,7 @@ def train(request: Training) -> Json:
     head = BoxHead()
     head.taught[:] = counts > 0
     return tune_head(
-        Model.load(Vehicles.task),
+        ModelFolder.load(Vehicles.task),
         head,
         scenes,
         request,

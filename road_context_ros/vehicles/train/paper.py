@@ -19,7 +19,7 @@ from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import share_interval
 from road_context_ros.inference.backbone_head import HEAD
-from road_context_ros.inference.model_folder import Card, save_model
+from road_context_ros.inference.model_folder import ModelCard, save_model
 from road_context_ros.task import Training
 from road_context_ros.training.onnx_graphs import build_graph
 from road_context_ros.training.provenance import describe_training
@@ -37,14 +37,14 @@ PENALTY = 1e-3
 MARGIN_LOGIT = 3.0
 """So a patch on the SVM's margin is 95% sure."""
 HIDDEN, EPOCHS, LEARNING_RATE = (64, 32), 12, 2e-4
-LEAST_PATCHES = 20
+MIN_PATCHES = 20
 
 
 def train(request: Training) -> Json:
     assert request.method
     patches = read_patches(request.manifest, request.seed)
-    if len(patches) < LEAST_PATCHES:
-        raise InputError(f"{request.manifest}: gives under {LEAST_PATCHES} patches")
+    if len(patches) < MIN_PATCHES:
+        raise InputError(f"{request.manifest}: gives under {MIN_PATCHES} patches")
     describe = FEATURES[request.method]
     grid = describe(patches[0].pixels).shape
     features = np.empty((len(patches), np.prod(grid)), np.float32)
@@ -70,7 +70,7 @@ def train(request: Training) -> Json:
     shuffled = np.random.default_rng(request.seed).permutation(len(truth))
     tenth, rest = np.split(shuffled, [len(truth) // 10])
     scores = {"grouped_split": grouped, "random_split": trial(rest, tenth, tenth)[1]}
-    card = Card(
+    card = ModelCard(
         task=Vehicles.task,
         method=request.method,
         labels=LABELS,

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from road_context_ros.camera.boxes import overlaps
+from road_context_ros.camera.boxes import box_iou
 from road_context_ros.camera.detector import FOUR_WHEELED
-from road_context_ros.core.errors import InputError, blaming
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.image import resize
 from road_context_ros.core.types import Array
 from road_context_ros.datasets.manifests import STRETCHES, read_manifest
-from road_context_ros.datasets.scenes import Scene, read_scenes
+from road_context_ros.datasets.scenes import LabelledImage, read_scenes
 from road_context_ros.io.image_files import (
     SUFFIXES,
     decode_image,
@@ -32,12 +32,12 @@ LABELS = ("non_vehicle", "vehicle")
 CLASS_FOLDER = re.compile(r"(?P<non>non[\W_]?)?vehicles?([\W_].*)?", re.IGNORECASE)
 NEIGHBOURS = 200
 """Patches numbered in a row are frames of one video, so this many make a group."""
-MOST_PATCHES = 50_000
-MOST_BYTES = 2**24
-LEAST_SIDE = 20
+MAX_PATCHES = 50_000
+MAX_BYTES = 2**24
+MIN_SIDE = 20
 BACKGROUNDS, ALL_BACKGROUNDS = 32, 16_000
 """The most windows that are tried in one labelled frame, and in all."""
-MOST_OVERLAP = 0.2
+MAX_IOU = 0.2
 
 
 class Patch(NamedTuple):
@@ -50,8 +50,8 @@ def read_patches(source: Path, seed: int) -> list[Patch]:
     patches = []
     for patch in _patches(source, seed):
         patches.append(patch._replace(pixels=resize(patch.pixels, (PATCH, PATCH))))
-        if len(patches) > MOST_PATCHES:
-            raise InputError(f"{source}: gives over {MOST_PATCHES:,} patches; list fewer files")
+        if len(patches) > MAX_PATCHES:
+            raise InputError(f"{source}: gives over {MAX_PATCHES:,} patches; list fewer files")
     if len({patch.is_vehicle for patch in patches}) < 2:
         raise InputError(f"{source}: needs patches of vehicles and of non-vehicles, or boxes")
     return patches
@@ -63,14 +63,14 @@ def _patches(source: Path, seed: int) -> Iterable[Patch]:
     if source.is_dir():
         names = [file.relative_to(source) for file in list_images(source, nested=True)]
         if any(_is_vehicle(name) is False for name in names):
-            with blaming(source):
+            with error_context(source):
                 files = _sorted(names)
             return (
                 Patch(read_image(source / name).bgr, kind, group) for name, kind, group in files
             )
     elif source.suffix.lower() == ".csv" and _lists_patches(source):
         examples = read_manifest(source, LABELS)
-        return (Patch(e.picture().bgr, e.label == LABELS[True], e.group) for e in examples)
+        return (Patch(e.image().bgr, e.label == LABELS[True], e.group) for e in examples)
     return _from_scenes(read_scenes(source), np.random.default_rng(seed))
 
 
@@ -104,34 +104,32 @@ def _sorted(names: Iterable[Path]) -> list[tuple[Path, bool, str]]:
 
 def _from_archive(path: Path) -> Iterator[Patch]:
     causes = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError)
-    with blaming(path, *causes), zipfile.ZipFile(path) as archive:
+    with error_context(path, *causes), zipfile.ZipFile(path) as archive:
         members = {Path(member.filename): member for member in archive.infolist()}
         names = [n for n in members if n.suffix.lower() in SUFFIXES and n.name[0] != "."]
         for name, is_vehicle, group in _sorted(names):
-            with blaming(name):
-                if members[name].file_size > MOST_BYTES:
-                    raise InputError(f"is over {MOST_BYTES // 2**20} MB, which no patch is")
+            with error_context(name):
+                if members[name].file_size > MAX_BYTES:
+                    raise InputError(f"is over {MAX_BYTES // 2**20} MB, which no patch is")
                 pixels = decode_image(archive.read(members[name]))
             yield Patch(pixels, is_vehicle, group)
 
 
-def _from_scenes(scenes: Sequence[Scene], random: np.random.Generator) -> Iterator[Patch]:
+def _from_scenes(scenes: Sequence[LabelledImage], random: np.random.Generator) -> Iterator[Patch]:
     boxed = [(scene, scene.boxes) for scene in scenes if scene.boxes is not None]
     for scene, labelled in boxed:
         count = min(BACKGROUNDS, 1 + ALL_BACKGROUNDS // len(boxed))
-        picture = scene.picture()
+        image = scene.image()
         vehicles = labelled[np.isin(labelled[:, 5], FOUR_WHEELED), :4]
         # Background comes from where the windows will go.
-        widths = random.choice(WIDTHS, (count, 1)) * picture.size[0]
-        sides = (widths * (1, SHAPE)).clip(1, picture.size)
+        widths = random.choice(WIDTHS, (count, 1)) * image.size[0]
+        sides = (widths * (1, SHAPE)).clip(1, image.size)
         places = random.uniform((0, HORIZONS[0]), (1, HORIZONS[1]), (count, 2))
-        corners = np.minimum(places * picture.size - sides * (0, 1 / 3), picture.size - sides).clip(
-            0
-        )
+        corners = np.minimum(places * image.size - sides * (0, 1 / 3), image.size - sides).clip(0)
         windows = np.hstack([corners, corners + sides])
-        clear = overlaps(windows, vehicles).max(axis=1, initial=0) < MOST_OVERLAP
-        large = (vehicles[:, 2:] - vehicles[:, :2] >= LEAST_SIDE).all(axis=1)
+        clear = box_iou(windows, vehicles).max(axis=1, initial=0) < MAX_IOU
+        large = (vehicles[:, 2:] - vehicles[:, :2] >= MIN_SIDE).all(axis=1)
         for is_vehicle, boxes in ((True, vehicles[large]), (False, windows[clear])):
             for left, top, right, bottom in boxes.astype(int):
-                if (pixels := picture.bgr[top:bottom, left:right]).size:
+                if (pixels := image.bgr[top:bottom, left:right]).size:
                     yield Patch(pixels, is_vehicle, scene.group)

@@ -7,7 +7,7 @@ from rosbags.typesys import Stores, get_typestore
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.streams import CABIN, FRONT, IMAGE
 from road_context_ros.io.messages.images import image_message
-from road_context_ros.io.messages.serialization import Wire, header_message, typestore
+from road_context_ros.io.messages.serialization import SerializedMessage, header_message, typestore
 from road_context_ros.io.sources import ReadOptions, open_recording
 from road_context_ros.registry import TASKS, streams_of
 
@@ -16,7 +16,7 @@ PLUGINS = pytest.mark.parametrize("plugin", StoragePlugin)
 
 
 def write_bag(path, topics=("/cam",), plugin=StoragePlugin.MCAP, compression=CompressionMode.NONE):
-    """Each picture is 360 kB of one grey level, which is its topic's index."""
+    """Each image is 360 kB of one grey level, which is its topic's index."""
     writer = Writer(path, version=8, storage_plugin=plugin)
     writer.set_compression(compression, CompressionFormat.ZSTD)
     with writer:
@@ -28,10 +28,12 @@ def write_bag(path, topics=("/cam",), plugin=StoragePlugin.MCAP, compression=Com
                 message = image_message(header_message(stamp, ""), pixels, compressed=jpeg)
                 if "depth" in topic:
                     message.encoding = "16UC1"
-                wire = Wire.of(message)
+                serialized = SerializedMessage.of(message)
                 if topic not in links:
-                    links[topic] = writer.add_connection(topic, wire.type, typestore=typestore())
-                writer.write(links[topic], stamp, wire.data)
+                    links[topic] = writer.add_connection(
+                        topic, serialized.type, typestore=typestore()
+                    )
+                writer.write(links[topic], stamp, serialized.data)
     return path
 
 
@@ -41,7 +43,7 @@ def read(path, tasks=TASKS, **topics):
 
 
 def levels(samples):
-    return {sample.stream: sample.picture.bgr[0, 0, 0] for sample in samples}
+    return {sample.stream: sample.image.bgr[0, 0, 0] for sample in samples}
 
 
 @PLUGINS
@@ -71,10 +73,10 @@ def test_a_ros_1_bag_whole_and_cut_off(tmp_path, kept, caplog):
     with rosbag1.Writer(path) as writer:
         link = writer.add_connection("/cam", IMAGE, typestore=get_typestore(Stores.ROS1_NOETIC))
         for stamp in range(1, COUNT + 1):
-            wire = Wire.of(
+            serialized = SerializedMessage.of(
                 image_message(header_message(stamp, ""), np.ones((300, 400, 3), np.uint8))
             )
-            writer.write(link, stamp, typestore().cdr_to_ros1(wire.data, IMAGE))
+            writer.write(link, stamp, typestore().cdr_to_ros1(serialized.data, IMAGE))
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     samples = read(path)
     assert [sample.stamp for sample in samples] == list(range(1, (COUNT if kept == 1 else 6) + 1))

@@ -10,7 +10,7 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.streams import COMPRESSED_IMAGE, FRONT, IMAGE
 from road_context_ros.io.messages.images import LAYOUTS, image_message
 from road_context_ros.io.messages.samples import read_sample
-from road_context_ros.io.messages.serialization import Wire, build, header_message
+from road_context_ros.io.messages.serialization import SerializedMessage, build, header_message
 
 HEIGHT, WIDTH = 24, 32
 ROWS, COLUMNS = np.mgrid[:HEIGHT, :WIDTH]
@@ -54,13 +54,13 @@ def raw_image(encoding, padding=0, big_endian=False):
 
 
 def decode(message):
-    return read_sample(FRONT, Wire.of(message)).picture.bgr
+    return read_sample(FRONT, SerializedMessage.of(message)).image.bgr
 
 
 @pytest.mark.parametrize("big_endian", [False, True])
 @pytest.mark.parametrize("padding", [0, 7])
 @pytest.mark.parametrize("encoding", LAYOUTS)
-def test_every_encoding_gives_the_same_picture(encoding, padding, big_endian):
+def test_every_encoding_gives_the_same_image(encoding, padding, big_endian):
     grey = encoding.startswith("mono") or encoding == "8UC1"
     expected = BGR[..., [1, 1, 1]] if grey else BGR
     assert cv2.absdiff(decode(raw_image(encoding, padding, big_endian)), expected).max() <= 4
@@ -78,7 +78,9 @@ def test_cv_bridge_agrees(encoding):
     from sensor_msgs.msg import Image
 
     message = raw_image(encoding)
-    theirs = bridge.imgmsg_to_cv2(deserialize_message(bytes(Wire.of(message).data), Image), "bgr8")
+    theirs = bridge.imgmsg_to_cv2(
+        deserialize_message(bytes(SerializedMessage.of(message).data), Image), "bgr8"
+    )
     assert cv2.absdiff(decode(message), theirs).max() <= 1
 
 
@@ -131,11 +133,13 @@ def test_any_shape_decodes_or_is_refused(encoding, width, height, step, length):
 
 @given(st.booleans(), st.integers(0, 700), st.binary(max_size=8))
 def test_any_damage_decodes_or_is_refused(compressed, position, junk):
-    wire = Wire.of(image_message(HEADER, BGR, compressed=compressed))
-    data = bytes(wire.data)
-    damaged = Wire(wire.type, data[:position] + junk + data[position + len(junk) :])
+    serialized = SerializedMessage.of(image_message(HEADER, BGR, compressed=compressed))
+    data = bytes(serialized.data)
+    damaged = SerializedMessage(
+        serialized.type, data[:position] + junk + data[position + len(junk) :]
+    )
     try:
-        bgr = read_sample(FRONT, damaged).picture.bgr
+        bgr = read_sample(FRONT, damaged).image.bgr
     except InputError:
         return
     assert bgr.shape[2] == 3

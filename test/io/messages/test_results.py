@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from road_context_ros.camera.intrinsics import Lens
+from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.core import results
 from road_context_ros.core.samples import Signal
 from road_context_ros.core.status import Status
@@ -58,5 +58,5 @@ def test_results_survive_the_wire(drive_bag, leaves):
 def test_a_camera_info_that_we_build_reads_back():
     ours = replace(calibration((640, 360)), window=(8, 4, 600, 300), distortion=(0.1, 0, 0, 0, 0))
     again = read_sample(ours.stream, write_sample(ours))
-    assert Lens.of(again) == Lens.of(ours)
+    assert Intrinsics.of(again) == Intrinsics.of(ours)
     assert again.projection.tolist() == ours.projection.tolist()
