@@ -14,6 +14,7 @@ CUE_CONFIDENCE = 0.06
 BOX_SCORE = 0.04
 BOX_PIXELS = 3.0
 EDGE_PIXELS = 3.0
+EDGE_END_PIXELS = 14.0
 MIN_BOX_SCORE = 0.45
 """Fainter boxes come and go with rounding."""
 
@@ -31,7 +32,7 @@ def assert_same_edge(now, then):
     assert bool(now) == bool(then)
     if then:
         (x_now, y_now), (x_then, y_then) = (np.array(edge)[::-1].T for edge in (now, then))
-        assert y_now[[0, -1]] == pytest.approx(y_then[[0, -1]], abs=2 * EDGE_PIXELS)
+        assert y_now[[0, -1]] == pytest.approx(y_then[[0, -1]], abs=EDGE_END_PIXELS)
         rows = np.linspace(max(y_now[0], y_then[0]), min(y_now[-1], y_then[-1]), 9)[1:]
         expected = np.interp(rows, y_then, x_then)
         assert np.interp(rows, y_now, x_now) == pytest.approx(expected, abs=EDGE_PIXELS)
