@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from road_context_ros.core.notices import Notices
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.streams import Stream
@@ -38,6 +39,8 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Recording:
+    """An opened input, and what there is to say about it."""
+
     name: str
     streams: tuple[Stream, ...]
     records: Callable[[], Iterable[Record]]
@@ -47,6 +50,8 @@ class Recording:
     """The message types of a bag's streams."""
     skipped: Counter[str] = field(default_factory=Counter)
     """How many records were unusable, by cause."""
+    notices: Notices = field(default_factory=Notices)
+    """What its reader ignored or assumed, on opening or while reading. Lines omit `name`."""
 
 
 def together(recordings: Sequence[Recording]) -> Recording:
