@@ -11,6 +11,7 @@ INPUTS = Path(__file__).parents[1] / "stored" / "inputs"
 # Room for another CPU: over twice what running the int8 networks in floats changes.
 LOG_PROBABILITY = 0.2
 CUE_CONFIDENCE = 0.06
+FLOAT_CUES = {"colour": 0.003, "spectrum": 0.003, "snow_boundary": 0.02}
 BOX_SCORE = 0.04
 BOX_PIXELS = 3.0
 EDGE_PIXELS = 3.0
@@ -59,8 +60,9 @@ def assert_same(name, now, then, tolerance):
         assert_same_edge(now[side], then[side])
     if "probabilities" in then:
         assert_same_probabilities(now["probabilities"], then["probabilities"], tolerance)
-    if "cues" in then:
-        assert now["cues"] == pytest.approx(then["cues"], abs=CUE_CONFIDENCE)
+    for cue, confidence in then.get("cues", {}).items():
+        expected = pytest.approx(confidence, abs=FLOAT_CUES.get(cue, CUE_CONFIDENCE))
+        assert now["cues"][cue] == expected, cue
     if "boxes" in then:
         assert_boxes_among(then, now)
         assert_boxes_among(now, then)

@@ -21,7 +21,7 @@ FLOAT_TOLERANCE = 0.02
 """In log probability, for a model with no int8 network."""
 RADAR_EFFECTS = {
     "road_type.svm-combined": ([-0.0684, 0.0925, -0.0237, 0.0942, -0.0121, 0.0565], 0.003),
-    "road_type.adapted": ([0.0114, 0.0114, 3.9105, 2.4542, -3.8504, -3.8502], 0.02),
+    "road_type.adapted": ([-2.0528, -1.3419, 1.6901, 0.3064, -1.8836, -1.5597], 0.005),
 }
 
 
@@ -44,6 +44,12 @@ def restore(name, tmp_path):
     return folder
 
 
+def edit_card(folder, section, **values):
+    card = json.loads((folder / "model.json").read_text())
+    card[section] |= values
+    (folder / "model.json").write_text(json.dumps(card))
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_a_stored_model_gives_its_stored_outputs(name, predict, assert_pinned, tmp_path):
     folder, outputs = restore(name, tmp_path), MODELS / f"{name}.jsonl"
@@ -60,6 +66,8 @@ def test_a_stored_model_gives_its_stored_outputs(name, predict, assert_pinned, t
 def test_a_stored_model_fuses_radar_as_it_did(name, cli, tmp_path):
     """A scan's effect on the log loss holds its slots and features closer than a ranking does."""
     folder, image = restore(name, tmp_path), INPUTS / "road_highway.jpg"
+    # As trained, radar is so sure that most scans reach the limit of what it may change.
+    edit_card(folder, "calibration", radar_temperature=4.0)
 
     def log_loss(scan):
         (tmp_path / "pair.csv").write_text(f"path,radar,label,group\n{image},{scan},major,0\n")
@@ -76,9 +84,7 @@ def test_a_model_adapted_to_right_hand_drive_sees_the_mirror_image(cli, predict,
     """Adapting records the side in the card. Its 5 MB network is too large to store."""
     folder = restore("driver.svc-pca", tmp_path)
     left = predict("driver", "cabin_texting_right.jpg", "--model", folder)
-    card = json.loads((folder / "model.json").read_text())
-    card["preprocessing"]["right_hand_drive"] = True
-    (folder / "model.json").write_text(json.dumps(card))
+    edit_card(folder, "preprocessing", right_hand_drive=True)
     image = cv2.imread(str(INPUTS / "cabin_texting_right.jpg"))
     cv2.imwrite(str(tmp_path / "mirrored.png"), cv2.flip(image, 1))
     (right,) = cli("predict", "driver", tmp_path / "mirrored.png", "--model", folder).lines
