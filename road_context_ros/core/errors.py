@@ -16,5 +16,6 @@ def error_context(source: object, *causes: type[Exception]) -> Iterator[None]:
         yield
     except caught as error:
         cause = " ".join(str(getattr(error, "strerror", None) or error).split())
+        cause = cause or type(error).__name__
         named = cause.startswith(f"{source}")
         raise InputError(cause if named else f"{source}: {cause}") from error

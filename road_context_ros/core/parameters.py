@@ -1,7 +1,9 @@
 """A parameter is declared once, as a dataclass field. ROS, the CLI and the docs read it there."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from typing import Any, TypeAlias, TypeVar
 
 from road_context_ros.core.errors import InputError
@@ -12,6 +14,8 @@ T = TypeVar("T", bool, int, float, str)
 
 @dataclass(frozen=True)
 class Declaration:
+    """A parameter's default, which gives its type, and the values that it may take."""
+
     default: Value
     description: str
     limits: tuple[float, float] | None
@@ -43,8 +47,25 @@ def parameter(
     return field(default=default, metadata={"declaration": declaration})
 
 
+def likely_meant(name: str, known: Iterable[str]) -> str | None:
+    """The known parameter that `name` misspells, or gives with a wrong or missing task."""
+    known = list(known)
+    field_name = name.rpartition(".")[2]
+    moved = (other for other in known if other.rpartition(".")[2] == field_name)
+    return next(iter(get_close_matches(name.lower(), known, 1, 0.8)), None) or next(moved, None)
+
+
+def unknown_parameter(name: str, known: Iterable[str]) -> str:
+    """The line that names a parameter which does not exist."""
+    meant = likely_meant(name, known)
+    advice = f"did you mean {meant}?" if meant else "docs/parameters.md lists them"
+    return f"there is no parameter {name!r}; {advice}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Parameters:
+    """A group of parameters, each of which is checked when the group is made."""
+
     def __post_init__(self) -> None:
         for name, declaration in self.declarations().items():
             object.__setattr__(self, name, declaration.checked(name, getattr(self, name)))
