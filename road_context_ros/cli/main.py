@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from road_context_ros import __version__
 from road_context_ros.cli.guard import guarded
 from road_context_ros.core.process_tuning import keep_blas_to_one_thread, reuse_frame_memory
+from road_context_ros.core.version import VERSION
 
 COMMANDS = {
     "inspect": "say what a recording holds, and what can run on it",
@@ -29,7 +29,7 @@ def _run(arguments: Sequence[str]) -> int:
         keep_blas_to_one_thread()
         reuse_frame_memory()
     parser = argparse.ArgumentParser(prog="road-context", description=__doc__)
-    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("--version", action="version", version=VERSION)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)

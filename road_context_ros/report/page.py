@@ -5,9 +5,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from road_context_ros import __version__
 from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.types import Array
+from road_context_ros.core.version import VERSION
 from road_context_ros.io.camera_frames import to_jpeg
 
 THUMBNAIL_SIDE = 420
@@ -27,7 +27,7 @@ def write_page(path: Path, template: str, **values: object) -> None:
         "percent": percent,
         "css": lambda colour: "#{:02x}{:02x}{:02x}".format(*colour),
     }
-    page = environment.get_template(template).render(version=__version__, **values)
+    page = environment.get_template(template).render(version=VERSION, **values)
     path.write_text(page, encoding="utf-8", errors="replace")
 
 
