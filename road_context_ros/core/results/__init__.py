@@ -1,18 +1,21 @@
 """What estimators return. Each result mirrors the message of its name in msg/, field for field."""
 
 from road_context_ros.core.results.base import Classified, Label, Point, Result, Side, StatusResult
+from road_context_ros.core.results.collision import CollisionLevel, CollisionWarning
 from road_context_ros.core.results.driver import Activity, Alert, AlertCause, DriverState
 from road_context_ros.core.results.lane import Lane, LaneEdge
 from road_context_ros.core.results.narrowing import Level, NarrowingLevel
 from road_context_ros.core.results.passage import Passage
 from road_context_ros.core.results.road_type import Road, RoadType
-from road_context_ros.core.results.vehicles import ObjectClass, Vehicle, Vehicles
+from road_context_ros.core.results.vehicles import ObjectClass, Tracks, Vehicle, Vehicles
 
 __all__ = [
     "Activity",
     "Alert",
     "AlertCause",
     "Classified",
+    "CollisionLevel",
+    "CollisionWarning",
     "DriverState",
     "Label",
     "Lane",
@@ -27,6 +30,7 @@ __all__ = [
     "RoadType",
     "Side",
     "StatusResult",
+    "Tracks",
     "Vehicle",
     "Vehicles",
 ]

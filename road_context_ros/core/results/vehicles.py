@@ -1,9 +1,11 @@
-"""The vehicles task's result."""
+"""The vehicles task's results."""
 
 import math
 from dataclasses import dataclass, field
 
 from road_context_ros.core.results.base import Label, Point, StatusResult
+
+UNKNOWN_POINT, UNKNOWN_COVARIANCE = Point(), (math.nan,) * 3
 
 
 class ObjectClass(Label):
@@ -18,6 +20,8 @@ class ObjectClass(Label):
 
 @dataclass(frozen=True, kw_only=True)
 class Vehicle:
+    """One road user. msg/Vehicle.msg and msg/Track.msg describe the fields."""
+
     track_id: int
     object_class: ObjectClass
     score: float
@@ -27,6 +31,17 @@ class Vehicle:
     height: float = math.nan
     closing_speed: float = math.nan
     time_to_collision: float = math.nan
+    # Only Track.msg has room for the rest.
+    covariance: tuple[float, ...] = field(default=UNKNOWN_COVARIANCE, compare=False)
+    velocity: Point = field(default=UNKNOWN_POINT, compare=False)
+    velocity_covariance: tuple[float, ...] = field(default=UNKNOWN_COVARIANCE, compare=False)
+    ground_velocity: Point = field(default=UNKNOWN_POINT, compare=False)
+    acceleration: float = field(default=math.nan, compare=False)
+    acceleration_variance: float = field(default=math.nan, compare=False)
+    length: float = field(default=math.nan, compare=False)
+    facing: float = field(default=0.0, compare=False)
+    age: float = field(default=0.0, compare=False)
+    radar: bool = field(default=False, compare=False)
 
     @property
     def label(self) -> ObjectClass:
@@ -35,9 +50,45 @@ class Vehicle:
 
 @dataclass(frozen=True, kw_only=True)
 class Vehicles(StatusResult):
+    """The road users in one image."""
+
     task = "vehicles"
     topic = "road_context/vehicles"
     image_width: int = 0
     image_height: int = 0
     approximate: bool = True
     vehicles: tuple[Vehicle, ...] = ()
+    # Not in Vehicles.msg.
+    image_frame_id: str = field(default="", compare=False)
+    sensors: tuple[str, ...] = field(default=(), compare=False)
+    camera_position: Point = field(default=UNKNOWN_POINT, compare=False)
+    speed: float = field(default=math.nan, compare=False)
+    yaw_rate: float = field(default=math.nan, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tracks(StatusResult):
+    """A Vehicles result for planners: those that stand on the road, with their whole motion."""
+
+    task = "vehicles"
+    topic = "road_context/tracks"
+    approximate: bool = True
+    sensors: tuple[str, ...] = ()
+    camera_position: Point = UNKNOWN_POINT
+    speed: float = math.nan
+    yaw_rate: float = math.nan
+    tracks: tuple[Vehicle, ...] = ()
+
+    @classmethod
+    def of(cls, result: Vehicles) -> "Tracks":
+        return cls(
+            stamp=result.stamp,
+            frame_id=result.frame_id,
+            status=result.status,
+            approximate=result.approximate,
+            sensors=result.sensors,
+            camera_position=result.camera_position,
+            speed=result.speed,
+            yaw_rate=result.yaw_rate,
+            tracks=tuple(v for v in result.vehicles if math.isfinite(v.position.x)),
+        )
