@@ -28,6 +28,10 @@
     camera_rectified: false
     # Radians seen across, for a camera with no calibration. 0 guesses.
     camera_fov: 0.0
+    # The radar's fields, where a guess is wrong: speed=intensity,strength=none.
+    radar_fields: ""
+    # From straight ahead to the radar's x axis, in rad, left positive.
+    radar_yaw: 0.0
 
     road_type:
       # Model folder. Empty for the default model.
@@ -46,10 +50,6 @@
       city_speed: 13.9
       # Seconds of UNKNOWN before the advice falls to the lowest speed.
       advice_hold: 3.0
-      # The radar's fields, where a guess is wrong: speed=intensity,strength=none.
-      radar_fields: ""
-      # From straight ahead to the radar's x axis, in rad, left positive.
-      radar_yaw: 0.0
       # Time constant that steadies the road type, in seconds.
       smoothing: 1.5
       # Most seconds between a frame and the scan fused with it.
@@ -131,7 +131,7 @@
       # Seconds of attention seen before an alert clears.
       hold: 2.0
       # Known speed, in m/s, below which no alert is given.
-      least_speed: 5.5
+      min_speed: 5.5
       # Seconds of UNKNOWN before the camera is unusable.
       unusable_after: 8.0
       # Weighted seconds for each second of texting.

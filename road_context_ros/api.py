@@ -3,25 +3,33 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from road_context_ros.camera.classifier import Classifier
-from road_context_ros.camera.estimator import CameraEstimator
+from road_context_ros.camera.boxes import Boxes
+from road_context_ros.camera.detector import Detections
+from road_context_ros.camera.model import CameraModel
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.parameters import Value
+from road_context_ros.core.predictions import Classification, Prediction
 from road_context_ros.core.results import (
+    Activity,
+    Alert,
+    AlertCause,
     Classified,
     DriverState,
     Lane,
     LaneEdge,
+    Level,
     NarrowingLevel,
     ObjectClass,
     Passage,
+    Point,
     Result,
+    Road,
     RoadType,
     Side,
     Vehicle,
@@ -32,7 +40,7 @@ from road_context_ros.core.samples import (
     Fix,
     Frame,
     GateSignals,
-    Reading,
+    Odometry,
     Sample,
     Scan,
     Signal,
@@ -44,23 +52,32 @@ from road_context_ros.core.types import Array, Size
 from road_context_ros.io.recording import Recording
 from road_context_ros.io.signal_logs import LogOptions
 from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
+from road_context_ros.lane.model import LaneEdges
 from road_context_ros.pipeline import Pipeline
 from road_context_ros.registry import TASKS, Configuration, fed_by, streams_of
-from road_context_ros.road_type.estimator import load_model
-from road_context_ros.road_type.settings import RoadTypeSettings
 
 __all__ = [
+    "Activity",
+    "Alert",
+    "AlertCause",
+    "Boxes",
+    "Classification",
     "Classified",
+    "Detections",
     "DriverState",
     "InputError",
     "Lane",
     "LaneEdge",
+    "LaneEdges",
+    "Level",
     "NarrowingLevel",
     "ObjectClass",
     "Passage",
+    "Point",
     "Prediction",
     "Predictor",
     "Result",
+    "Road",
     "RoadContext",
     "RoadType",
     "Side",
@@ -72,23 +89,17 @@ __all__ = [
 ]
 
 
-class Prediction(NamedTuple):
-    label: str
-    """`unknown` unless the status is OK."""
-    probabilities: dict[str, float]
-    status: Status
-
-
 class Predictor:
-    """Judges images one by one, as `road-context predict` does."""
+    """Predicts from each image on its own, as `road-context predict` does."""
 
     def __init__(self, task: str, parameters: Mapping[str, Value] | None = None) -> None:
-        self._classifier = open_classifier(task, Configuration(parameters or {}))
+        self._model = Configuration(parameters or {}).model(task)
+        if not isinstance(self._model, CameraModel):
+            raise InputError(f"this {task} model does not classify pictures")
 
-    def __call__(self, bgr: Array) -> Prediction:
-        prediction, classes = self._classifier.predict(_image(bgr)), self._classifier.classes
-        shares = dict(zip(classes.texts(), prediction.probabilities.tolist(), strict=True))
-        return Prediction(prediction.label(classes).text, shares, prediction.status)
+    def __call__(self, bgr: Array) -> Any:
+        """A Classification, Detections or LaneEdges, as the task has it."""
+        return self._model.predict(_image(bgr))
 
 
 class RoadContext:
@@ -156,10 +167,21 @@ class RoadContext:
             )
         )
 
-    def speed(self, time: float, metres_a_second: float) -> list[Result]:
+    def speed(
+        self, time: float, metres_a_second: float, yaw_rate: float = math.nan
+    ) -> list[Result]:
+        """Take the vehicle's speed, negative in reverse, and its yaw rate in rad/s to the left."""
         if not math.isfinite(metres_a_second):
             raise InputError(f"speed must be a number, not {metres_a_second}")
-        return self.feed(Reading(stream=ODOM, stamp=_stamp(time), value=abs(metres_a_second)))
+        return self.feed(
+            Odometry(
+                stream=ODOM,
+                stamp=_stamp(time),
+                value=abs(metres_a_second),
+                reversing=metres_a_second < 0,
+                yaw_rate=yaw_rate,
+            )
+        )
 
     def position(self, time: float, latitude: float, longitude: float) -> list[Result]:
         return self.feed(
@@ -168,15 +190,15 @@ class RoadContext:
 
     def feed(self, sample: Sample) -> list[Result]:
         """Take any of the samples in `core.samples`."""
-        return self._pipeline.feed(sample, _clock(sample.time))
+        return main_results(self._pipeline.feed(sample, _clock(sample.time)))
 
     def advance(self, time: float) -> list[Result]:
         """Say that `time` has come with no input, so that a camera that stopped is noticed."""
-        return self._pipeline.tick(_clock(_stamp(time)))
+        return main_results(self._pipeline.tick(_clock(_stamp(time))))
 
     def finish(self) -> list[Result]:
         """Give what is still held back, and be ready for another recording."""
-        return [result for runner in self._pipeline.runners.values() for result in runner.restart()]
+        return main_results(self._pipeline.restart())
 
 
 def process(
@@ -191,7 +213,7 @@ def process(
     configuration = Configuration(parameters or {})
     recording, pipeline = prepare(Path(path), _listed(tasks), configuration, topics or {}, fps)
     for _, _, results in pipeline.replay(recording):
-        yield from results
+        yield from main_results(results)
     check_fed(recording, pipeline)
 
 
@@ -235,15 +257,8 @@ def _signal(occupied: bool | None) -> Signal:
 # Shared with the command line.
 
 
-def open_classifier(task: str, configuration: Configuration) -> Classifier:
-    if task in (Vehicles.task, Lane.task):
-        raise InputError(f"{task} does not classify pictures; give them to RoadContext({task!r})")
-    if isinstance(settings := configuration.settings(task), RoadTypeSettings):
-        if camera := load_model(settings, configuration.runtime).camera:
-            return camera
-    elif isinstance(estimator := configuration.runner(task).estimator, CameraEstimator):
-        return estimator.classifier
-    raise InputError(f"this {task} model does not classify pictures")
+def main_results(results: Iterable[Result]) -> list[Result]:
+    return [result for result in results if not result.secondary]
 
 
 def prepare(

@@ -61,7 +61,6 @@ def test_finish_forgets_the_past(road):
         (lambda: Predictor("road_type")(np.zeros((9, 9, 3))), "expected a uint8"),
         (lambda: Predictor("road_type")(None), "expected a NumPy array, got NoneType"),
         (lambda: Predictor("passage"), "does not classify pictures"),
-        (lambda: Predictor("lane"), "give them to RoadContext"),
         (lambda: RoadContext("lane").calibrate((640, 360), [1, 2]), "the calibration: cannot"),
         (lambda: RoadContext("lane").calibrate((640, 360), -np.eye(3)), "focal length"),
         (lambda: RoadContext("road_type", {"rate": 1}), "no parameter 'rate'"),

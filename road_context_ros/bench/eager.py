@@ -19,13 +19,13 @@ from road_context_ros.core.results import Road
 from road_context_ros.core.streams import FRONT
 from road_context_ros.core.types import Array, Size
 from road_context_ros.driver.train.convnext import ConvNext
-from road_context_ros.inference.backbone_head import fitted_size
+from road_context_ros.inference.backbone import fitted_size
 from road_context_ros.io.camera_frames import camera_frames
 from road_context_ros.io.sources import ReadOptions, open_recording
 from road_context_ros.passage.logs import simulate_log
 from road_context_ros.passage.train import default
 from road_context_ros.pipeline import Pipeline
-from road_context_ros.registry import FRONT_TASKS, Configuration, find_task
+from road_context_ros.registry import FRONT_TASKS, Configuration
 from road_context_ros.training.backbone.network import DIMENSIONS, PIXELS, FrontNetwork, SurfaceHead
 from road_context_ros.training.box_head import BoxHead
 from road_context_ros.training.line_head import LineHead
@@ -45,8 +45,7 @@ def front_tasks(plan: Plan) -> Iterator[Comparison]:
     networks = [(usual.UsualNetwork().eval(), usual.SIZES[task]) for task in FRONT_TASKS]
 
     def ours() -> float:
-        for runner in pipeline.runners.values():
-            runner.restart()
+        pipeline.restart()
         steps = pipeline.replay(open_recording(plan.video, ReadOptions(wanted=[FRONT])))
         return milliseconds_each(islice((step for step in steps if step[1]), plan.frames))
 
@@ -88,7 +87,7 @@ def passage(plan: Plan) -> Iterator[Comparison]:
     log, path = simulate_log(LANE_SECONDS, seed=0), plan.folder / "lane.csv"
     log.save(path)
     defaults = Configuration()
-    predict = find_task("passage").predictor(defaults.settings("passage"), defaults.runtime)
+    predict = defaults.model("passage").predict_file
     network, features = default.default_network(), default.FEATURES
     frames = torch.cat([torch.from_numpy(part) for part in features.from_start(log.lane().states)])
 

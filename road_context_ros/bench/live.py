@@ -1,10 +1,11 @@
 """Comparisons of the live nodes."""
 
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from statistics import fmean
+from unittest.mock import patch
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from road_context_ros.bench.rig import Run, latency, receiving_node, task_nodes
 from road_context_ros.bench.start import USUAL
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import CABIN, FRONT
-from road_context_ros.inference.runtime import Network
+from road_context_ros.core.types import Array
+from road_context_ros.inference.network import Network
 from road_context_ros.io.messages.results import write_result
 from road_context_ros.io.messages.samples import read_sample
 from road_context_ros.pipeline import Pipeline
@@ -140,11 +142,27 @@ def _without_ros(feed: Feed, plan: Plan) -> Iterator[tuple[float, float]]:
     """For each repeat, the milliseconds from a message to its results, and those in networks."""
     pipeline = Pipeline(FRONT_TASKS, Configuration())
     for repeat in range(plan.repeats):
-        whole = inference = 0.0
-        for index in range(repeat * plan.frames, (repeat + 1) * plan.frames):
-            stamp = SECOND + nanoseconds(index / feed.rate)
-            serialized = feed.serialized(index, stamp)
-            whole, inference = whole - time.process_time(), inference - Network.busy
-            list(map(write_result, pipeline.feed(read_sample(FRONT, serialized), stamp)))
-            whole, inference = whole + time.process_time(), inference + Network.busy
-        yield 1000 * whole / plan.frames, 1000 * inference / plan.frames
+        whole = 0.0
+        with _timing_networks() as runs:
+            for index in range(repeat * plan.frames, (repeat + 1) * plan.frames):
+                stamp = SECOND + nanoseconds(index / feed.rate)
+                serialized, start = feed.serialized(index, stamp), time.process_time()
+                list(map(write_result, pipeline.feed(read_sample(FRONT, serialized), stamp)))
+                whole += time.process_time() - start
+        yield 1000 * whole / plan.frames, 1000 * sum(runs) / plan.frames
+
+
+@contextmanager
+def _timing_networks() -> Iterator[list[float]]:
+    """Collects the CPU seconds of each network's run."""
+    runs: list[float] = []
+    run = Network.run
+
+    def timed(network: Network, inputs: Mapping[str, Array]) -> dict[str, Array]:
+        start = time.process_time()
+        outputs = run(network, inputs)
+        runs.append(time.process_time() - start)
+        return outputs
+
+    with patch.object(Network, "run", timed):
+        yield runs

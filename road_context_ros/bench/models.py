@@ -5,41 +5,28 @@ from typing import TypeAlias
 
 import numpy as np
 
-from road_context_ros.api import open_classifier
 from road_context_ros.bench.figures import Comparison
 from road_context_ros.bench.meters import in_turn, milliseconds_each
 from road_context_ros.bench.plan import Plan
-from road_context_ros.camera.intrinsics import Intrinsics
-from road_context_ros.core.image import CameraImage, size_of
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array
 from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import ModelCard, save_model
-from road_context_ros.inference.runtime import Runtime
-from road_context_ros.lane.settings import LaneSettings
-from road_context_ros.lane.task import load_lane_detector
 from road_context_ros.registry import Configuration
 from road_context_ros.vehicles.paper import windows
 from road_context_ros.vehicles.paper.features import FEATURES, PATCH
-from road_context_ros.vehicles.settings import VehiclesSettings
-from road_context_ros.vehicles.task import open_detector
 
-FoldPredictor: TypeAlias = Callable[[Array], object]
+Predict: TypeAlias = Callable[[Array], object]
 PAPER = "hog-svm"
 
 
-def open_model(task: str, folder: str = "") -> FoldPredictor:
+def open_model(task: str, folder: str = "") -> Predict:
     """From pixels to boxes, edges or a class."""
-    if task == "vehicles":
-        detector = open_detector(VehiclesSettings(model=folder), Runtime())
-        return lambda bgr: detector.detect(CameraImage.of(bgr))
-    if task == "lane":
-        finder = load_lane_detector(LaneSettings(), Runtime())
-        return lambda bgr: finder.find(CameraImage.of(bgr), Intrinsics.guessed(size_of(bgr)), 0)
-    classifier = open_classifier(task, Configuration())
-    return lambda bgr: classifier.predict(CameraImage.of(bgr))
+    model = Configuration({f"{task}.model": folder}).model(task)
+    return lambda bgr: model.predict(CameraImage.of(bgr))
 
 
-def predicting(predict: FoldPredictor, images: Sequence[Array]) -> Callable[[], float]:
+def predicting(predict: Predict, images: Sequence[Array]) -> Callable[[], float]:
     return lambda: milliseconds_each(map(predict, images))
 
 

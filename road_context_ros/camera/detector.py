@@ -1,13 +1,18 @@
 """Road users in one image."""
 
-from typing import Protocol
+from abc import abstractmethod
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from road_context_ros.camera.boxes import Boxes
+from road_context_ros.camera.model import CameraModel
 from road_context_ros.core.image import CameraImage
+from road_context_ros.core.predictions import Prediction
 from road_context_ros.core.results import ObjectClass
-from road_context_ros.core.types import Array, Size
+from road_context_ros.core.status import Status
+from road_context_ros.core.types import Array, Json, Size
 from road_context_ros.inference.backbone_head import HEAD, BackboneHead
 from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
@@ -25,23 +30,43 @@ SCORES, BODIES, SIDES = slice(0, 4), slice(4, 7), slice(7, 11)
 SIDE_SCALE = 2.0
 
 
-class Detector(Protocol):
-    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Array:
-        """Nx6, the best first: left, top, right, bottom in pixels, the score, the ObjectClass."""
+@dataclass(frozen=True, eq=False)
+class Detections(Prediction):
+    """The road users in one image, the highest score first."""
+
+    boxes: Boxes
+
+    def to_json(self) -> Json:
+        rows = np.column_stack([self.boxes.xyxy, self.boxes.scores])
+        classes = [ObjectClass(kind).text for kind in self.boxes.classes.tolist()]
+        return {"boxes": rows.round(3).tolist(), "classes": classes} | super().to_json()
 
 
-class CellDetector:
-    """Each cell of the head's `objects` map proposes one box."""
+class Detector(CameraModel[Detections]):
+    """A model that finds road users."""
 
-    def __init__(self, model: ModelFolder, runtime: Runtime, head: str = HEAD) -> None:
-        self._network = BackboneHead(model, runtime, head)
+    @abstractmethod
+    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Boxes:
+        """The highest score first."""
 
-    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Array:
-        cells = image.remember(self._network.key(), lambda: self._network.run(image)["objects"][0])
-        return read_cells(cells, image.size, min_score)
+    def infer(self, image: CameraImage) -> Detections:
+        return Detections(Status.OK, self.detect(image))
+
+    def unknown(self, status: Status) -> Detections:
+        return Detections(status, Boxes.empty())
 
 
-def read_cells(cells: Array, size: Size, min_score: float = MIN_SCORE) -> Array:
+class CellDetector(Detector):
+    """Anchor-free, as FCOS is: each cell of the head's `objects` map proposes one box."""
+
+    def __init__(self, folder: ModelFolder, runtime: Runtime, head: str = HEAD) -> None:
+        self._network = BackboneHead(folder, runtime, head)
+
+    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Boxes:
+        return read_cells(self._network.run(image)["objects"][0], image.size, min_score)
+
+
+def read_cells(cells: Array, size: Size, min_score: float = MIN_SCORE) -> Boxes:
     rows, columns = cells.shape[1:]
     flat = cells.reshape(len(cells), -1)
     logits = flat[SCORES].ravel()
@@ -63,4 +88,4 @@ def read_cells(cells: Array, size: Size, min_score: float = MIN_SCORE) -> Array:
 
     bodies = np.take(FOUR_WHEELED, flat[BODIES, cell[kept]].argmax(axis=0))
     classes = np.where(family[kept] == 0, bodies, np.take(FAMILIES, family[kept]))
-    return np.column_stack([boxes[kept], scores[kept], classes])
+    return Boxes(boxes[kept], scores[kept], classes)

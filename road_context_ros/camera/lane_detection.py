@@ -25,8 +25,8 @@ class LaneDetection:
 
 
 class LaneDetector(Protocol):
-    def find(self, image: CameraImage, intrinsics: Intrinsics, stamp: Stamp) -> LaneDetection:
-        """A finder may follow the lane from the images before."""
+    def detect(self, image: CameraImage, intrinsics: Intrinsics, stamp: Stamp) -> LaneDetection:
+        """A detector may follow the lane from the images before."""
 
     def reset(self) -> None:
         """Forget those images."""

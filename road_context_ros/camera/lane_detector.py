@@ -29,12 +29,9 @@ class NetworkLaneDetector:
     def __init__(self, model: ModelFolder, runtime: Runtime) -> None:
         self._network = BackboneHead(model, runtime)
 
-    def find(self, image: CameraImage, intrinsics: Intrinsics, stamp: Stamp) -> LaneDetection:
-        def look() -> LaneDetection:
-            maps = self._network.run(image)
-            return read_maps(maps["lines"][0, 0], maps["vanishing"][0, 0], intrinsics)
-
-        return image.remember(self._network.key(intrinsics), look)
+    def detect(self, image: CameraImage, intrinsics: Intrinsics, stamp: Stamp) -> LaneDetection:
+        maps = self._network.run(image)
+        return read_maps(maps["lines"][0, 0], maps["vanishing"][0, 0], intrinsics)
 
     def reset(self) -> None:
         """Each image is judged on its own."""

@@ -7,10 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from road_context_ros.camera.classifier import Classifier
 from road_context_ros.camera.quality import THUMBNAIL, image_fault
 from road_context_ros.core.parameters import Settings, parameter
-from road_context_ros.core.predictions import Classification
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
 from road_context_ros.core.status import Status
@@ -98,24 +96,3 @@ class CameraMonitor:
         if self.status is Status.OK and frame.time - self._changed >= self._frozen_after:
             self.status = Status.FROZEN
         return self.status
-
-
-class ClassifierMonitor(CameraMonitor):
-    def __init__(self, classifier: Classifier, settings: CameraSettings) -> None:
-        super().__init__(settings)
-        self._classifier = classifier
-
-    def step(self, frame: Frame) -> Classification | None:
-        if (status := self.look(frame)) is None:
-            return None
-        prediction = self._classifier.predict(frame.image)
-        if prediction.status is Status.OK and status is Status.FROZEN:
-            prediction = Classification(status, prediction.probabilities)
-        self.status = prediction.status
-        return prediction
-
-    def notices(self) -> Sequence[str]:
-        if self.status is Status.UNFAMILIAR and self.limiter.flowing:
-            command = f"road-context train {self._classifier.model.card.task}"
-            return [f"{self.status.reason}: if this is the right camera, adapt with `{command}`"]
-        return super().notices()

@@ -10,16 +10,13 @@ import numpy as np
 from road_context_ros.camera.calibration_files import read_calibration
 from road_context_ros.camera.extrinsics import CameraParameters
 from road_context_ros.camera.intrinsics import Intrinsics
-from road_context_ros.camera.lane_detection import LaneDetection, LaneDetector
-from road_context_ros.camera.lane_detector import NetworkLaneDetector
+from road_context_ros.camera.lane_detection import LaneDetection
 from road_context_ros.camera.projection import Camera, angles_towards
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.filters import ExponentialAverage
-from road_context_ros.core.results import Lane
-from road_context_ros.core.samples import Calibration, Frame, Sample
+from road_context_ros.core.samples import Calibration, Sample
+from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.types import Size
-from road_context_ros.inference.model_folder import ModelFolder
-from road_context_ros.inference.runtime import Runtime
 
 USUAL_HEIGHT = 1.4
 USUAL_LANE_WIDTH = 3.5
@@ -32,15 +29,11 @@ MAX_SLOPE = math.radians(5)
 """A measured mounting is corrected by no more."""
 
 
-def default_lane_detector(runtime: Runtime) -> NetworkLaneDetector:
-    return NetworkLaneDetector(ModelFolder.load(Lane.task), runtime)
-
-
 class CameraPoseEstimator:
-    """Each task that gives metres has one. With the default finder they share its work."""
+    """Keeps the intrinsics, and estimates pitch, yaw and height from the vanishing point."""
 
-    def __init__(self, mounting: CameraParameters, detector: LaneDetector) -> None:
-        self._mounting, self._detector = mounting, detector
+    def __init__(self, mounting: CameraParameters) -> None:
+        self._mounting = mounting
         self._calibrated: Intrinsics | None = None
         self._intrinsics: Intrinsics | None = None
         if mounting.camera_calibration:
@@ -54,7 +47,6 @@ class CameraPoseEstimator:
 
     def reset(self) -> None:
         """The calibration stays: it may have been published only once."""
-        self._detector.reset()
         self._pitch = ExponentialAverage(PITCH_TIME)
         self._yaw, self._height = (
             ExponentialAverage(MOUNTING_TIME),
@@ -81,10 +73,9 @@ class CameraPoseEstimator:
             return ["the calibration is for {}, not {}, and is not used".format(*sizes)]
         return ()
 
-    def survey(self, frame: Frame) -> tuple[Camera, LaneDetection]:
-        """The camera as it stands in this frame, and the lane that it sees."""
-        given, intrinsics = self._mounting, self._intrinsics_for(frame.image.size)
-        detection = self._detector.find(frame.image, intrinsics, frame.time)
+    def update(self, stamp: Stamp, intrinsics: Intrinsics, detection: LaneDetection) -> Camera:
+        """The camera as it stands in the frame that shows this lane."""
+        given = self._mounting
         camera = Camera(
             intrinsics,
             given.camera_height or USUAL_HEIGHT,
@@ -95,38 +86,38 @@ class CameraPoseEstimator:
             given.camera_y,
             approximate=not (intrinsics.calibrated and given.camera_height),
         )
-        self._learn(frame, camera, detection)
+        self._learn(stamp, camera, detection)
         return replace(
             camera,
             pitch=self._pitch.value(camera.pitch),
             yaw=self._yaw.value(camera.yaw),
             height=self._height.value(camera.height),
-        ), detection
+        )
 
-    def _learn(self, frame: Frame, mounted: Camera, detection: LaneDetection) -> None:
+    def _learn(self, stamp: Stamp, mounted: Camera, detection: LaneDetection) -> None:
         measured = bool(self._mounting.camera_height)
         both = detection.left and detection.right
         if detection.vanishing is None:
             if measured:
-                self._pitch.add(frame.time, mounted.pitch, UNMARKED_WEIGHT)
+                self._pitch.add(stamp, mounted.pitch, UNMARKED_WEIGHT)
             return
         pitch, yaw = angles_towards(mounted.intrinsics, detection.vanishing, mounted.roll)
         if self._mounting.camera_follows_road:
             # A measured mounting is better than a horizon that no lines confirm.
             doubtful = measured and (not both or abs(pitch - mounted.pitch) > MAX_SLOPE)
             weight = 1.0 if both and not doubtful else UNMARKED_WEIGHT
-            self._pitch.add(frame.time, mounted.pitch if doubtful else pitch, weight)
+            self._pitch.add(stamp, mounted.pitch if doubtful else pitch, weight)
         if measured or not (detection.left and detection.right):
             return
         # In the long run a vehicle points along its lane, and lanes are of the usual width.
-        self._yaw.add(frame.time, yaw)
+        self._yaw.add(stamp, yaw)
         near = np.array([detection.left.pixels[0], detection.right.pixels[0]])
         left, right = replace(mounted, pitch=pitch, yaw=yaw).to_road(near)[:, 1]
         if left > right:
             height = mounted.height * USUAL_LANE_WIDTH / (left - right)
-            self._height.add(frame.time, min(max(height, HEIGHTS[0]), HEIGHTS[1]))
+            self._height.add(stamp, min(max(height, HEIGHTS[0]), HEIGHTS[1]))
 
-    def _intrinsics_for(self, size: Size) -> Intrinsics:
+    def intrinsics(self, size: Size) -> Intrinsics:
         if self._intrinsics is None or self._intrinsics.size != size:
             calibrated = self._calibrated and self._calibrated.resized(size)
             self._intrinsics = calibrated or Intrinsics.guessed(size, self._mounting.camera_fov)

@@ -17,7 +17,7 @@ from road_context_ros.core.streams import CABIN
 from road_context_ros.evaluation.detection import ScoredFrame
 from road_context_ros.evaluation.request import Evaluation, ScoredExample
 from road_context_ros.inference.model_folder import ModelFolder
-from road_context_ros.registry import find_task
+from road_context_ros.registry import find_task, models_of
 from road_context_ros.report.marked_frames import plot_worst
 
 
@@ -49,7 +49,7 @@ def run(options: Namespace) -> int:
         on_example=scored.append,
         on_frame=scored_frames.append,
     )
-    scores = task.evaluate(settings, configuration.runtime, request)
+    scores = models_of(task.name).evaluate(configuration.model(task.name), settings, request)
     print_json(scores, indent=2)
     if options.plots and scored_frames:
         plot_worst(scored_frames, options.plots)

@@ -13,7 +13,7 @@ from typing import TypeAlias
 import cv2
 from tqdm import tqdm
 
-from road_context_ros.api import check_fed, prepare
+from road_context_ros.api import check_fed, main_results, prepare
 from road_context_ros.core.atomic import staged
 from road_context_ros.core.results import Result
 from road_context_ros.core.samples import Calibration, Sample
@@ -56,7 +56,7 @@ class Job:
         recording, pipeline = prepare(
             self.input, list(self.tasks or TASKS), self.configuration, self.topics, self.fps
         )
-        if starved := set(self.tasks) - set(pipeline.runners):
+        if starved := set(self.tasks) - set(pipeline.tasks):
             log.warning("%s: has no input for %s", self.input, ", ".join(sorted(starved)))
         event_log, counts = EventLog(), Counter[str]()
         with ExitStack() as stack:
@@ -72,7 +72,7 @@ class Job:
             for clock, sample, results in steps:
                 for sink in sinks:
                     sink(clock, sample, results)
-                for result in results:
+                for result in main_results(results):
                     counts[result.task] += 1
                     if self.json:
                         say(json.dumps(result_json(result) | {"input": recording.name}))
@@ -108,7 +108,11 @@ class Job:
         if draft := drafts.get("report"):
             from road_context_ros.report.drive import drive_report
 
-            models = {task: self.configuration.settings(task).model for task in pipeline.runners}
+            models = {
+                task: self.configuration.settings(task).model
+                for task in pipeline.runners
+                if find_task(task).models
+            }
             losses = partial(_losses, recording, pipeline)
             report = drive_report(draft, recording.name, models, losses, show_cabin=self.show_cabin)
             sinks.append(stack.enter_context(report))
@@ -128,14 +132,14 @@ def _bag_sink(stack: ExitStack, path: Path) -> Sink:
 
 
 def _table_sink(stack: ExitStack, path: Path, pipeline: Pipeline) -> Sink:
-    columns = result_columns(find_task(name).result for name in pipeline.runners)
+    columns = result_columns(find_task(name).result for name in pipeline.tasks)
     write = stack.enter_context(table_writer(path, columns))
     origin: Stamp | None = None
 
     def take(clock: Stamp, _: Sample | None, results: Sequence[Result]) -> None:
         nonlocal origin
         origin = clock if origin is None else origin
-        for result in results:
+        for result in main_results(results):
             for row in result_rows(result, seconds(clock - origin)):
                 write(row)
 
@@ -156,5 +160,5 @@ def _losses(recording: Recording, pipeline: Pipeline) -> Iterator[str]:
 def _account(recording: Recording, pipeline: Pipeline, counts: Counter[str]) -> None:
     for loss in _losses(recording, pipeline):
         log.warning("%s: %s", recording.name, loss)
-    summary = ", ".join(f"{counts[task]} {task}" for task in pipeline.runners)
+    summary = ", ".join(f"{counts[task]} {task}" for task in pipeline.tasks)
     log.info("%s: %s results", recording.name, summary)

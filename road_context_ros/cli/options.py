@@ -11,15 +11,13 @@ from typing import Any
 import cv2
 import yaml
 
-from road_context_ros.camera.extrinsics import CameraParameters
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.parameters import Value
 from road_context_ros.core.streams import STREAMS
 from road_context_ros.inference.model_folder import task_of
-from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.messages.results import plain
 from road_context_ros.io.sources import FOLDER_FPS
-from road_context_ros.registry import TASKS, Configuration, declaration_of
+from road_context_ros.registry import SHARED_PARAMETERS, TASKS, Configuration, declaration_of
 
 TOPIC_FLAGS = ("front", "cabin", "radar")
 
@@ -135,7 +133,7 @@ def _read_params_file(path: Path) -> dict[str, Value]:
         ]
         if not any(name for name, _ in found):
             raise InputError("has no ros__parameters")
-        ours = (*TASKS, *Runtime.declarations(), *CameraParameters.declarations())
+        ours = (*TASKS, *SHARED_PARAMETERS)
         return dict(Configuration({n: v for n, v in found if n.split(".")[0] in ours}).values)
 
 

@@ -8,7 +8,6 @@ from tqdm import tqdm
 
 from road_context_ros.cli.options import add_parameters, add_task, configure, print_json
 from road_context_ros.core.errors import InputError
-from road_context_ros.registry import find_task
 
 log = logging.getLogger(__name__)
 
@@ -20,13 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    configuration = configure(options)
-    settings = configuration.settings(options.task)
-    predict = find_task(options.task).predictor(settings, configuration.runtime)
+    model = configure(options).model(options.task)
     failed = False
     for file in tqdm(options.files, unit="file", leave=False, delay=2, disable=None):
         try:
-            print_json({"file": file} | predict(Path(file)))
+            print_json({"file": file} | model.predict_file(Path(file)).to_json())
         except InputError as error:
             log.error("road-context: %s", error)
             failed = True

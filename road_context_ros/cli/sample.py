@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from road_context_ros.cli.guessing import FRAMES_A_CLASS, SCENES, Guesser, open_guesser
 from road_context_ros.cli.options import (
     add_overwrite,
     add_parameters,
@@ -24,11 +23,12 @@ from road_context_ros.cli.options import (
 )
 from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import InputError
+from road_context_ros.datasets.guessing import FRAMES_A_CLASS, SCENES, Guesser
 from road_context_ros.datasets.manifests import frame_name
 from road_context_ros.datasets.selection import Candidate, Selection
 from road_context_ros.io.camera_frames import TimedFrame, camera_frames
 from road_context_ros.io.result_tables import table_writer
-from road_context_ros.registry import find_task
+from road_context_ros.registry import find_task, models_of
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     check_apart(options.inputs, [options.out])
     check_names_differ(options.inputs)
-    guesser = open_guesser(options.task, configure(options))
+    configuration, models = configure(options), models_of(options.task)
+    if models.guesser is None:
+        raise InputError(f"this {options.task} model does not classify pictures")
+    guesser = models.guesser(
+        configuration.model(options.task), configuration.settings(options.task)
+    )
     camera = next(stream for stream in find_task(options.task).streams if stream.is_camera)
     selection = Selection(options.count or guesser.count)
     with staged(options.out, overwrite=options.overwrite, marker=GUESSES) as draft:

@@ -4,11 +4,17 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from road_context_ros.cli.options import add_overwrite, positive, print_json
+from road_context_ros.cli.options import (
+    add_overwrite,
+    add_parameters,
+    configure,
+    positive,
+    print_json,
+)
 from road_context_ros.core.atomic import check_free
 from road_context_ros.core.errors import InputError
 from road_context_ros.inference.model_folder import BACKBONE, CARD
-from road_context_ros.registry import TASKS, find_task
+from road_context_ros.registry import TASKS, models_of
 from road_context_ros.task import Training
 
 
@@ -37,6 +43,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--depth", type=Path, metavar="ONNX", help="a depth network, for narrowing's paper methods"
     )
     parser.add_argument("--terms", default=Training.terms, help="the data's terms, for model.json")
+    parser.add_argument("--simulated", action="store_true", help="also learn from simulated data")
+    parser.add_argument("--device", default=Training.device, help="cpu, cuda or cuda:N")
+    parser.add_argument("--resume", action="store_true", help="continue from the checkpoint")
+    add_parameters(parser)
     add_overwrite(parser)
 
 
@@ -50,10 +60,10 @@ def run(options: Namespace) -> int:
 
         print_json(train(request), indent=2)
         return 0
-    task = find_task(options.task)
-    if request.method is not None and request.method not in task.methods:
-        known = ", ".join(task.methods)
-        raise InputError(f"{task.name} has no method {request.method!r}; choose from {known}")
+    models = models_of(options.task)
+    if request.method is not None and request.method not in models.methods:
+        known = ", ".join(models.methods)
+        raise InputError(f"{options.task} has no method {request.method!r}; choose from {known}")
     check_free(request.out, overwrite=request.overwrite, marker=CARD)
-    print_json(task.train(request), indent=2)
+    print_json(models.train(request, configure(options).settings(options.task)), indent=2)
     return 0

@@ -23,6 +23,10 @@ class Estimator(ABC):
     def reset(self) -> None:
         """Forget the past, because time has jumped back."""
 
+    def take(self, upstream: Sequence[Result]) -> Sequence[Result]:
+        """Take results of the tasks that it needs, before the sample or time that gave them."""
+        return ()
+
     def finish(self) -> Sequence[Result]:
         """The input has ended: give what is still held back."""
         return ()

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from road_context_ros.core.predictions import Classification
+from road_context_ros.core.predictions import Classification, L
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
@@ -83,11 +83,11 @@ class ClassSmoother:
         self._sum: Array | None = None
         self._stamp = 0
 
-    def smooth(self, stamp: Stamp, prediction: Classification) -> Classification:
+    def smooth(self, stamp: Stamp, prediction: Classification[L]) -> Classification[L]:
         """Smooth a usable verdict. Any other passes as it is, and is not remembered."""
         if prediction.status is not Status.OK or self._time_constant == 0:
             return prediction
-        probabilities = prediction.probabilities
+        probabilities = prediction.scores
         if self._sum is None:
             self._sum, self._standing = np.zeros(len(probabilities)), int(probabilities.argmax())
         else:
@@ -97,4 +97,4 @@ class ClassSmoother:
         belief = self._sum.copy()
         belief[self._standing] *= self._hysteresis
         self._standing = int(belief.argmax())
-        return prediction.with_probabilities(belief / belief.sum())
+        return prediction.with_scores(belief / belief.sum())

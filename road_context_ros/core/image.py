@@ -1,8 +1,8 @@
 """A camera image that is decoded, resized and encoded at most once, whoever asks."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,7 +11,6 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Size
 
-T = TypeVar("T")
 MAX_PIXELS = 8192 * 8192
 WORKING_PIXELS = 640 * 352
 """The most that a default network takes. Nothing finer need be decoded for it."""
@@ -67,7 +66,6 @@ class CameraImage:
     ) -> None:
         self._decode, self._shortcut = decode, shortcut
         self._sizes: dict[Size, Array] = {}
-        self._remembered: dict[Hashable, Any] = {}
         self.fault: Status | None = None
         """What `image_fault` found, once it has looked."""
 
@@ -90,13 +88,6 @@ class CameraImage:
     @property
     def size(self) -> Size:
         return self.reduced.size
-
-    def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        """Lets tasks share what they work out from one frame, such as a backbone's outputs."""
-        if key not in self._remembered:
-            self._remembered[key] = work_out()
-        known: T = self._remembered[key]
-        return known
 
     def resized(self, size: Size) -> Array:
         if size not in self._sizes:

@@ -34,7 +34,7 @@ class Runner:
         self._now: Stamp | None = None
         self._clock = 0
 
-    def feed(self, sample: Sample, clock: Stamp) -> list[Result]:
+    def feed(self, sample: Sample, clock: Stamp, upstream: Sequence[Result] = ()) -> list[Result]:
         if sample.stream not in self.streams:
             return []
         results: list[Result] = []
@@ -58,6 +58,8 @@ class Runner:
             stamp += clock - position.first_arrival
         position.given = stamp = max(stamp, position.given)
 
+        if upstream:
+            results += self.estimator.take(upstream)
         results += self.estimator.step(
             sample if stamp == sample.stamp else replace(sample, stamp=stamp)
         )
@@ -66,15 +68,16 @@ class Runner:
             self._now, self._clock = stamp, clock
         return results
 
-    def tick(self, clock: Stamp) -> Sequence[Result]:
+    def tick(self, clock: Stamp, upstream: Sequence[Result] = ()) -> list[Result]:
         """Let time pass in silence."""
         # Simulated time reads zero until /clock is first heard; that leap is not time passing.
         elapsed = clock - self._clock if self._clock else 0
         self._clock = clock
-        if self._now is None or elapsed <= 0:
-            return ()
-        self._now += elapsed
-        return self.estimator.advance(self._now)
+        results = list(self.estimator.take(upstream)) if upstream else []
+        if self._now is not None and elapsed > 0:
+            self._now += elapsed
+            results += self.estimator.advance(self._now)
+        return results
 
     def _sets_time(self, stream: Stream) -> bool:
         if stream.standby:

@@ -1,5 +1,6 @@
 """Stamped inputs, the same from a live topic as from a file."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -54,6 +55,20 @@ class Reading(Sample):
     """One number: a Bool as 0 or 1, an inductance, or a speed in m/s."""
 
     value: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Odometry(Reading):
+    """The vehicle's own motion. `value` is its speed in m/s, which is never negative."""
+
+    reversing: bool = False
+    yaw_rate: float = math.nan
+    """Radians a second, left positive. NaN where it is not measured."""
+
+    @property
+    def velocity(self) -> float:
+        """Metres a second, forward positive."""
+        return -self.value if self.reversing else self.value
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.predictions import Classification
+from road_context_ros.core.predictions import Classification, L
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
 
@@ -30,8 +30,8 @@ class Candidate:
     """The text of a file that holds the guessed boxes or lines."""
 
 
-def doubt_of(prediction: Classification) -> float:
-    second, first = np.sort(prediction.probabilities)[-2:]
+def doubt_of(prediction: Classification[L]) -> float:
+    second, first = np.sort(prediction.scores)[-2:]
     return float(1 - first + second) if prediction.status is Status.OK else 1.0
 
 

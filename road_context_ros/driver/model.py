@@ -1,9 +1,9 @@
-"""Judging one cabin image, whichever side the wheel is on."""
+"""Classifying one cabin image, whichever side the wheel is on."""
 
 import cv2
 import numpy as np
 
-from road_context_ros.camera.classifier import Classifier
+from road_context_ros.camera.classifier import HeadClassifier
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Activity
 from road_context_ros.core.types import Array
@@ -18,7 +18,7 @@ MIRRORED = np.array(
 """For each class, the class that it looks like in a mirror."""
 
 
-class CabinClassifier(Classifier):
+class CabinClassifier(HeadClassifier[Activity]):
     """Networks know left-hand drive. A right-hand-drive cabin is one of those in a mirror."""
 
     def __init__(
@@ -30,7 +30,7 @@ class CabinClassifier(Classifier):
     def run(self, image: CameraImage) -> dict[str, Array]:
         if not self._mirror:
             return super().run(image)
-        outputs = super().run(CameraImage.of(cv2.flip(self.shown(image), 1)))
+        outputs = super().run(CameraImage.of(cv2.flip(self.network.resized(image), 1)))
         outputs["logits"] = outputs["logits"][:, MIRRORED]
         if "activation" in outputs:
             outputs["activation"] = outputs["activation"][:, MIRRORED, :, ::-1]

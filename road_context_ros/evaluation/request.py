@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.predictions import Classification
@@ -15,7 +16,7 @@ class ScoredExample:
 
     name: str
     label: str
-    prediction: Classification
+    prediction: Classification[Any]
     image: Callable[[], CameraImage] | None
 
 

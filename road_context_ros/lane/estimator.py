@@ -1,13 +1,15 @@
 """Front frames in, Lane out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import starmap
 
 import numpy as np
 
-from road_context_ros.camera.lane_detection import Edge, LaneDetection, LaneDetector
-from road_context_ros.camera.measuring import MeasuringEstimator
+from road_context_ros.camera.estimator import CameraEstimator
+from road_context_ros.camera.front_camera import FrontCamera
+from road_context_ros.camera.lane_detection import Edge
 from road_context_ros.camera.projection import Camera
 from road_context_ros.core.results import Lane, LaneEdge, Point, Side
 from road_context_ros.core.samples import Frame, Reading, Sample
@@ -16,6 +18,7 @@ from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
 from road_context_ros.lane.following import LaneFollower
 from road_context_ros.lane.geometry import arc
+from road_context_ros.lane.model import LaneEdges, LaneModel
 from road_context_ros.lane.settings import LaneSettings
 
 MIN_POINTS = 4
@@ -24,35 +27,49 @@ LOOK_AHEAD_TIME = 0.8
 """Seconds of travel to look ahead, where that is further than `look_ahead`."""
 
 
-class LaneEstimator(MeasuringEstimator):
-    def __init__(self, settings: LaneSettings, detector: LaneDetector) -> None:
-        self._settings = settings
-        super().__init__(settings, detector)
+class LaneEstimator(CameraEstimator[LaneEdges]):
+    """Projects the lane's edges onto the road, follows them, and steers by pure pursuit."""
+
+    model: LaneModel
+
+    def __init__(self, settings: LaneSettings, camera: FrontCamera) -> None:
+        self._settings, self._camera = settings, camera
+        super().__init__(LaneModel(camera.load(), settings.min_confidence), settings)
 
     def reset(self) -> None:
         super().reset()
         self._follower = LaneFollower(self._settings.smoothing)
         self._speed: Reading | None = None
 
-    def observe(self, sample: Sample) -> None:
-        super().observe(sample)
+    def observe(self, sample: Sample) -> Sequence[Lane]:
         if isinstance(sample, Reading):
             self._speed = sample
+        return ()
 
-    def unknown(self, stamp: Stamp, status: Status) -> Lane:
+    def predict(self, frame: Frame) -> LaneEdges:
+        return self.model.edges_of(self._camera.view(frame).lane)
+
+    def answer(
+        self, stamp: Stamp, prediction: LaneEdges, frame: Frame | None = None
+    ) -> Sequence[Lane]:
+        if frame is None or prediction.status not in (Status.OK, Status.UNCERTAIN):
+            return [self._unknown(stamp, prediction.status)]
+        return [self._measure(stamp, self._camera.view(frame).camera, prediction)]
+
+    def _unknown(self, stamp: Stamp, status: Status) -> Lane:
         return Lane(stamp=stamp, frame_id=self._settings.base_frame, status=status)
 
-    def measure(self, frame: Frame, camera: Camera, detection: LaneDetection) -> Lane:
-        settings, stamp = self._settings, frame.time
+    def _measure(self, stamp: Stamp, camera: Camera, detection: LaneEdges) -> Lane:
+        settings = self._settings
         unseen = replace(
-            self.unknown(stamp, Status.UNCERTAIN),
+            self._unknown(stamp, Status.UNCERTAIN),
             image_width=camera.intrinsics.size[0],
             image_height=camera.intrinsics.size[1],
             approximate=camera.approximate,
         )
         seen, on_road = {}, {}
         for side, edge in ((Side.LEFT, detection.left), (Side.RIGHT, detection.right)):
-            if edge and edge.confidence >= settings.min_confidence:
+            if edge:
                 points = camera.to_road(edge.pixels)
                 if (known := np.isfinite(points[:, 0])).sum() >= MIN_POINTS:
                     seen[side] = Edge(edge.pixels[known], edge.confidence)

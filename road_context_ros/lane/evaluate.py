@@ -1,20 +1,20 @@
-"""How many of the ego lane's edges a finder finds on labelled frames."""
+"""How many of the ego lane's edges a detector finds on labelled frames."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from tqdm import tqdm
 
-from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.lane_detection import Edge, LaneDetector
-from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.image import CameraImage
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Json, Size
-from road_context_ros.datasets.scenes import LabelledImage
+from road_context_ros.datasets.scenes import LabelledImage, read_scenes
 from road_context_ros.evaluation.detection import MatchOutcome, Outline, ScoredFrame
 from road_context_ros.evaluation.metrics import share_interval
+from road_context_ros.evaluation.request import Evaluation
+from road_context_ros.lane.model import LaneModel
+from road_context_ros.lane.settings import LaneSettings
 
 MIN_COVER = 0.7
 # Shares of the image's width.
@@ -24,15 +24,9 @@ FARTHEST_ASIDE = 0.9
 POINTS = 100
 
 
-def find_usable(detector: LaneDetector, image: CameraImage) -> dict[str, Edge]:
-    """The edges in one image on its own, by side."""
-    if image_fault(image) is not Status.OK:
-        return {}
-    detector.reset()
-    detection = detector.find(image, Intrinsics.guessed(image.size), 0)
-    return {
-        side: edge for side, edge in (("left", detection.left), ("right", detection.right)) if edge
-    }
+def evaluate(model: LaneModel, settings: LaneSettings, request: Evaluation) -> Json:
+    scenes = read_scenes(request.manifest)
+    return score_detector(model.detector, scenes, settings.min_confidence, request.on_frame)
 
 
 def ego_edges(lines: Sequence[Array], size: Size) -> dict[str, Array]:
@@ -64,12 +58,13 @@ def mark_frames(
     detector: LaneDetector, scenes: Sequence[LabelledImage], min_confidence: float
 ) -> tuple[list[ScoredFrame], int]:
     """The frames that have polylines, and how many of their images are unusable."""
-    frames, unusable = [], 0
+    model, frames, unusable = LaneModel(detector, min_confidence), [], 0
     for scene in tqdm(scenes, "scoring", unit="picture", leave=False, delay=1, disable=None):
         if scene.lanes is not None:
             image = scene.image()
-            frames.append(_mark(scene, image.size, find_usable(detector, image), min_confidence))
-            unusable += image_fault(image) is not Status.OK
+            prediction = model.predict(image)
+            frames.append(_score_frame(scene, image.size, prediction.candidates, min_confidence))
+            unusable += prediction.status not in (Status.OK, Status.UNCERTAIN)
     if not any(frame.truths for frame in frames):
         raise InputError("no ego edge is labelled as a polyline to score on; see docs/adapting.md")
     return frames, unusable
@@ -111,8 +106,8 @@ def score_detector(
     }
 
 
-def _mark(
-    scene: LabelledImage, size: Size, given: dict[str, Edge], min_confidence: float
+def _score_frame(
+    scene: LabelledImage, size: Size, given: Mapping[str, Edge], min_confidence: float
 ) -> ScoredFrame:
     true = ego_edges(scene.lanes or [], size)
     hits = {

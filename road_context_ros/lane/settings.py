@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from road_context_ros.camera.measuring import MeasuringSettings
+from road_context_ros.camera.extrinsics import CameraParameters
+from road_context_ros.camera.monitor import CameraSettings
 from road_context_ros.core.parameters import parameter
 
 
 @dataclass(frozen=True, kw_only=True)
-class LaneSettings(MeasuringSettings):
+class LaneSettings(CameraSettings, CameraParameters):
+    rate: float = parameter(1000.0, "Most frames judged a second, in Hz.", limits=(0.1, 1000))
     min_confidence: float = parameter(0.15, "The confidence that an edge needs.", limits=(0, 1))
     smoothing: float = parameter(
         0.3, "Time constant that steadies heading and curvature, in seconds.", limits=(0, 10)

@@ -6,7 +6,7 @@ import numpy as np
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array, Size
-from road_context_ros.inference.runtime import Network
+from road_context_ros.inference.network import Network
 
 DEPTH = "depth"
 # What MiDaS, Depth Anything and most other depth networks were trained on.

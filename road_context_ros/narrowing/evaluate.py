@@ -1,9 +1,7 @@
-"""`predict` and `evaluate`, with each cue's part in the answer."""
+"""`evaluate`, with how far the score falls when a cue fails."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
@@ -13,32 +11,19 @@ from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import Example, read_manifest
 from road_context_ros.evaluation.classification import (
-    prediction_json,
     report_predictions,
     score_predictions,
 )
 from road_context_ros.evaluation.request import Evaluation
-from road_context_ros.io.image_files import read_image
-from road_context_ros.narrowing.cue_classifier import (
+from road_context_ros.narrowing.model import (
     CueClassifier,
     Features,
     Window,
-    cue_confidences,
 )
 from road_context_ros.narrowing.robustness import chosen_rows, robustness, stacked
 
 MAX_FAILED = 500
 """The frames that the robustness experiment judges again, many times each."""
-
-
-def predictor(classifier: CueClassifier) -> Callable[[Path], Json]:
-    def predict(path: Path) -> Json:
-        prediction = classifier.predict(read_image(path))
-        shares = zip(classifier.cues, cue_confidences(classifier, prediction), strict=True)
-        cues = {cue: None if math.isnan(share) else share for cue, share in shares}
-        return prediction_json(prediction, Level) | {"cues": cues}
-
-    return predict
 
 
 def in_windows(examples: Sequence[Example]) -> Iterator[tuple[Example, Window, float]]:

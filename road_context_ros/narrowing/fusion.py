@@ -14,13 +14,13 @@ from road_context_ros.inference.backbone_head import BackboneHead
 from road_context_ros.inference.model_folder import CARD, SURFACE, ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.narrowing.corridor import FREE_ROAD
-from road_context_ros.narrowing.cue_classifier import (
+from road_context_ros.narrowing.cues import CUES, look
+from road_context_ros.narrowing.model import (
     CUE_PROBABILITIES,
     CueClassifier,
     Features,
     Window,
 )
-from road_context_ros.narrowing.cues import CUES, look
 
 MAX_OOD_SCORE = 0.5
 """One less the cosine between a cue's vector and the nearest that it knows. Noise is beyond."""
@@ -60,7 +60,8 @@ class FusedClassifier(CueClassifier):
     def __init__(self, model: ModelFolder, runtime: Runtime) -> None:
         if absent := {*CUES, SURFACE, FREE_ROAD} - model.hashes.keys():
             raise InputError(f"{model.folder}: has no {min(absent)}.onnx; train it again")
-        super().__init__(model, Level, runtime)
+        super().__init__(model, Level)
+        self._ood_head = BackboneHead(model, runtime)
         with error_context(model.folder / CARD, KeyError, TypeError, ValueError):
             self.offsets = np.array(model.card.calibration["offsets"], float).reshape(3)
         self._heads = {cue: runtime.open(model, cue) for cue in CUES}
@@ -70,7 +71,7 @@ class FusedClassifier(CueClassifier):
 
     def run(self, image: CameraImage) -> dict[str, Array]:
         seen = look(self.surface, image)
-        return super().run(image) | seen | self.fuse(seen)
+        return self._ood_head.run(image) | seen | self.fuse(seen)
 
     def free_road(self, image: CameraImage) -> Array:
         return np.asarray(self._free_road.run(image)[FREE_ROAD][0, 0])

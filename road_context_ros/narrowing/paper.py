@@ -11,13 +11,13 @@ from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import CARD, ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.narrowing import patches, traffic
-from road_context_ros.narrowing.cue_classifier import (
+from road_context_ros.narrowing.depth import DEPTH, DepthEstimator, boundary_slopes
+from road_context_ros.narrowing.model import (
     CUE_PROBABILITIES,
     CueClassifier,
     Features,
     Window,
 )
-from road_context_ros.narrowing.depth import DEPTH, DepthEstimator, boundary_slopes
 
 CUES = ("colour", "spectrum", "traffic_lights", "vehicles", "snow_boundary")
 MOVING = ("traffic_lights", "vehicles")
@@ -41,7 +41,9 @@ def window_features(window: Window) -> Features:
     features = {}
     for cue in CUES:
         seen = np.array([frame[cue] for frame in window.frames])
-        vector = traffic.courses(np.array(window.times), seen) if cue in MOVING else seen.mean(0)
+        vector = (
+            traffic.motion_features(np.array(window.times), seen) if cue in MOVING else seen.mean(0)
+        )
         features[cue] = vector.astype(np.float32)
     return features
 
@@ -52,7 +54,7 @@ class PaperClassifier(CueClassifier):
     cues = CUES
 
     def __init__(self, model: ModelFolder, runtime: Runtime) -> None:
-        super().__init__(model, Level, runtime)
+        super().__init__(model, Level)
         with error_context(model.folder / CARD, KeyError, TypeError, ValueError):
             width, height = map(int, model.card.preprocessing["depth_size"])
         self._depth = DepthEstimator(runtime.open(model, DEPTH), (width, height))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from road_context_ros.core.types import Array, Json
-from road_context_ros.narrowing.cue_classifier import Features
+from road_context_ros.narrowing.model import Features
 
 Failure = Callable[[Array, np.random.Generator], Array]
 

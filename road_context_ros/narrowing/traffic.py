@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from road_context_ros.camera.boxes import Boxes
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.core.types import Array, Size
 
@@ -9,13 +10,13 @@ AHEAD = 0.1
 """A car whose centre is this near the middle, in image widths, is taken to precede us."""
 
 
-def light_place(boxes: Array, size: Size) -> Array:
+def light_place(boxes: Boxes, size: Size) -> Array:
     """The 1x2 mean centre of the traffic lights, from -0.5 to 0.5. NaN with none."""
     centres = _centres(boxes, ObjectClass.TRAFFIC_LIGHT, size)
     return centres.mean(axis=0, keepdims=True) if len(centres) else np.full((1, 2), np.nan)
 
 
-def car_places(boxes: Array, size: Size) -> Array:
+def car_places(boxes: Boxes, size: Size) -> Array:
     """The 2x2 centres of the nearest car ahead, and of the nearest to either side."""
     centres = _centres(boxes, ObjectClass.CAR, size)
     ahead = np.abs(centres[:, 0]) < AHEAD
@@ -24,16 +25,16 @@ def car_places(boxes: Array, size: Size) -> Array:
     )
 
 
-def courses(times: Array, places: Array) -> Array:
+def motion_features(times: Array, places: Array) -> Array:
     """For each thing in frames x things x 2: how often it is seen, its mean, variance and speed."""
     described = []
-    for dataset in places.swapaxes(0, 1):
-        seen = dataset[~np.isnan(dataset[:, 0])]
-        speeds = np.abs(np.diff(dataset, axis=0)) / np.diff(times).clip(1e-3)[:, np.newaxis]
+    for path in places.swapaxes(0, 1):
+        seen = path[~np.isnan(path[:, 0])]
+        speeds = np.abs(np.diff(path, axis=0)) / np.diff(times).clip(1e-3)[:, np.newaxis]
         speeds = speeds[~np.isnan(speeds[:, 0])]
         centre = _mean(seen)
         described += [
-            len(seen) / len(dataset),
+            len(seen) / len(path),
             *centre,
             *_mean((seen - centre) ** 2),
             *_mean(speeds),
@@ -41,11 +42,11 @@ def courses(times: Array, places: Array) -> Array:
     return np.array(described)
 
 
-def _centres(boxes: Array, kind: ObjectClass, size: Size) -> Array:
+def _centres(boxes: Boxes, kind: ObjectClass, size: Size) -> Array:
     """The tallest box first."""
-    found = boxes[boxes[:, 5] == kind]
-    found = found[np.argsort(found[:, 1] - found[:, 3])]
-    return np.asarray((found[:, :2] + found[:, 2:4]) / 2 / size - 0.5)
+    found = boxes[boxes.classes == kind]
+    found = found[np.argsort(-found.sizes[:, 1])]
+    return np.asarray(found.centres / size - 0.5)
 
 
 def _mean(rows: Array) -> Array:

@@ -10,7 +10,7 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import DriverState, Result
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import Stamp, seconds
-from road_context_ros.core.streams import IMAGE, Stream
+from road_context_ros.core.streams import IMAGE
 from road_context_ros.io.messages.images import image_message
 from road_context_ros.io.messages.results import type_name, write_result
 from road_context_ros.io.messages.serialization import SerializedMessage, header_message
@@ -49,12 +49,11 @@ class TaskNode(ManagedNode[NodeOptions]):
         self._outputs: dict[str, Any] = {}
         self._monitors: list[InputMonitor] = []
         self._latency: dict[str, float] = {}
-        self._lasting: dict[Stream, Sample] = {}
         self.add_on_set_parameters_callback(self._change_parameters)
 
     def load(self) -> None:
         self._pipeline = Pipeline(self._tasks, self._configuration(self._values))
-        for kind in (find_task(name).result for name in self._tasks):
+        for kind in (kind for name in self._tasks for kind in find_task(name).results):
             self._outputs[kind.topic] = advertise(
                 self, type_name(kind), kind.topic, result_qos(kind)
             )
@@ -75,8 +74,7 @@ class TaskNode(ManagedNode[NodeOptions]):
     def disconnect(self) -> None:
         while self._monitors:
             self._monitors.pop().input.close()
-        for runner in self._pipeline.runners.values():
-            self._publish(runner.restart())
+        self._publish(self._pipeline.restart())
 
     def tick(self) -> None:
         for source in (monitor.input for monitor in self._monitors):
@@ -97,7 +95,7 @@ class TaskNode(ManagedNode[NodeOptions]):
         return [monitor.report() for monitor in used] + [
             Health(
                 name,
-                runner.estimator.notices(),
+                self._pipeline.notices(name),
                 {
                     "latency (ms)": f"{1000 * self._latency.get(name, float('nan')):.1f}",
                     "late samples": runner.late,
@@ -113,8 +111,6 @@ class TaskNode(ManagedNode[NodeOptions]):
 
     def _take(self, sample: Sample) -> None:
         self._publish(self._pipeline.feed(sample, self._now()))
-        if sample.stream.lasting:
-            self._lasting[sample.stream] = sample
 
     def _publish(self, results: Iterable[Result]) -> None:
         for result in results:
@@ -139,16 +135,10 @@ class TaskNode(ManagedNode[NodeOptions]):
     def _change_parameters(self, parameters: Sequence[Any]) -> SetParametersResult:
         """Start the tasks concerned afresh. If one cannot start, the old ones run on."""
         changes = {p.name: p.value for p in parameters if p.name in self._values}
-        owners = {name.rpartition(".")[0] for name in changes}
-        concerned = [name for name in self._pipeline.runners if name in owners or "" in owners]
         try:
-            fresh = Pipeline(concerned, self._configuration(self._values | changes))
-            for sample in self._lasting.values():
-                fresh.feed(sample, self._now())
+            configuration = self._configuration(self._values | changes)
+            self._publish(self._pipeline.reconfigure(configuration, self._now()))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self._values |= changes
-        for name, runner in fresh.runners.items():
-            self._publish(self._pipeline.runners[name].estimator.finish())
-            self._pipeline.runners[name] = runner
         return SetParametersResult(successful=True)

@@ -10,7 +10,6 @@ from road_context_ros.core.atomic import check_free
 from road_context_ros.core.types import Json
 from road_context_ros.evaluation.metrics import share_interval
 from road_context_ros.evaluation.request import Evaluation
-from road_context_ros.inference.runtime import Runtime
 from road_context_ros.passage.estimator import find_passages
 from road_context_ros.passage.intervals import Intervals
 from road_context_ros.passage.logs import LabelledLog, read_labelled_logs
@@ -52,10 +51,9 @@ def score(logs: Sequence[LabelledLog], detected: Sequence[Intervals]) -> Json:
     }
 
 
-def evaluate(settings: PassageSettings, runtime: Runtime, request: Evaluation) -> Json:
+def evaluate(model: PassageModel, settings: PassageSettings, request: Evaluation) -> Json:
     if request.plots:
         check_free(request.plots, overwrite=False)
-    model = PassageModel.load(settings.model, runtime)
     logs = read_labelled_logs(request.manifest, settings)
     detected = detect(model, settings, logs)
     if request.plots:

@@ -9,7 +9,8 @@ from road_context_ros.core.errors import error_context
 from road_context_ros.core.signal_frames import States
 from road_context_ros.core.types import Array
 from road_context_ros.inference.model_folder import ModelFolder
-from road_context_ros.inference.runtime import Network, Runtime
+from road_context_ros.inference.network import Network
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.intervals import Intervals, close_gaps, drop_blips, find_intervals
 

@@ -46,10 +46,7 @@ def write_evaluation(
 
     def is_right(each: ScoredExample) -> bool:
         prediction = each.prediction
-        return (
-            prediction.status is Status.OK
-            and labels[prediction.probabilities.argmax()] == each.label
-        )
+        return prediction.status is Status.OK and labels[prediction.scores.argmax()] == each.label
 
     def mistake(each: ScoredExample) -> Mistake:
         prediction = each.prediction
@@ -57,7 +54,7 @@ def write_evaluation(
         return Mistake(
             each.name.removeprefix(folder),
             each.label,
-            labels[prediction.probabilities.argmax()] if known else "unknown",
+            labels[prediction.scores.argmax()] if known else "unknown",
             f"{prediction.confidence:.0%} sure" if known else prediction.status.reason,
             thumbnail(each.image()) if images and each.image else "",
         )

@@ -1,4 +1,4 @@
-"""`predict` and `evaluate`, on images, target lists, or both."""
+"""`evaluate`, on images, target lists, or both."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,38 +7,38 @@ from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
-from road_context_ros.core.image import CameraImage
 from road_context_ros.core.predictions import Classification
 from road_context_ros.core.results import Road
 from road_context_ros.core.types import Json
-from road_context_ros.datasets.manifests import Example
-from road_context_ros.evaluation.classification import score_predictions
+from road_context_ros.datasets.manifests import Example, read_manifest
+from road_context_ros.evaluation.classification import report_predictions, score_predictions
+from road_context_ros.evaluation.request import Evaluation
 from road_context_ros.inference.model_folder import ModelCard, ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
-from road_context_ros.io.radar_targets import RadarTargets, read_target_list
-from road_context_ros.road_type.model import NO_CAMERA, CameraRadarModel
+from road_context_ros.io.radar_targets import read_target_list
+from road_context_ros.road_type.model import CameraRadarModel
+from road_context_ros.road_type.settings import RoadTypeSettings
 from road_context_ros.task import Training
 
 
-def predict_one(
-    model: CameraRadarModel, image: CameraImage | None, targets: RadarTargets | None
-) -> Classification:
-    model.show(targets)
-    seen = model.camera.predict(image) if model.camera and image else NO_CAMERA
-    return replace(model.combine(seen, targets)[0], outputs={})
+def evaluate(model: CameraRadarModel, request: Evaluation) -> Json:
+    examples = read_manifest(request.manifest, Road.texts())
+    predictions = predict_all(model, examples)
+    report_predictions(request, examples, predictions)
+    scores = score_predictions(Road.texts(), examples, predictions)
+    return scores | score_each_sensor(model, examples)
 
 
 def predict_all(
     model: CameraRadarModel, examples: Sequence[Example], *, camera: bool = True, radar: bool = True
-) -> list[Classification]:
-    return [
-        predict_one(
-            model,
-            example.image() if camera and example.has_image else None,
-            read_target_list(example.radar) if radar and example.radar else None,
-        )
-        for example in tqdm(examples, "scoring", leave=False, delay=1)
-    ]
+) -> list[Classification[Road]]:
+    def predict(example: Example) -> Classification[Road]:
+        image = example.image() if camera and model.camera and example.has_image else None
+        scan = example.radar if radar else None
+        targets = read_target_list(scan, model.radar_options) if scan else None
+        return replace(model.predict(image, targets), outputs={})
+
+    return [predict(example) for example in tqdm(examples, "scoring", leave=False, delay=1)]
 
 
 def score_each_sensor(model: CameraRadarModel, examples: Sequence[Example]) -> Json:
@@ -48,17 +48,21 @@ def score_each_sensor(model: CameraRadarModel, examples: Sequence[Example]) -> J
     return {
         name: score_predictions(Road.texts(), paired, predict_all(model, paired, camera=c, radar=r))
         for name, (c, r) in uses.items()
-        if paired and model.camera and model.hears_radar_alone
+        if paired and model.camera and model.has_radar_network
     }
 
 
 def score_and_save(
-    request: Training, card: ModelCard, networks: Mapping[str, bytes], held_out: Sequence[Example]
+    request: Training,
+    settings: RoadTypeSettings,
+    card: ModelCard,
+    networks: Mapping[str, bytes],
+    held_out: Sequence[Example],
 ) -> Json:
     """Score the exported networks as a node would run them, and save them with those scores."""
     with TemporaryDirectory() as draft:
         save_model(Path(draft), card, networks)
-        model = CameraRadarModel(ModelFolder.load(card.task, draft), Runtime())
+        model = CameraRadarModel(ModelFolder.load(card.task, draft), settings, Runtime())
     scores = score_predictions(Road.texts(), held_out, predict_all(model, held_out))
     save_model(request.out, replace(card, scores=scores), networks, overwrite=request.overwrite)
     return scores

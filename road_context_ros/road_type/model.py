@@ -1,8 +1,15 @@
-"""A road type model: its camera network, its radar network, and how their verdicts combine."""
+"""A road type model: its camera network, its radar network, and how their predictions combine."""
+
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from road_context_ros.camera.classifier import Classifier
+from road_context_ros.camera.classifier import HeadClassifier
+from road_context_ros.camera.model import CameraModel
+from road_context_ros.camera.quality import image_fault
+from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.predictions import Classification, softmax
 from road_context_ros.core.results import Road
 from road_context_ros.core.status import Status
@@ -10,7 +17,8 @@ from road_context_ros.core.types import Array
 from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import RADAR, ModelFolder
 from road_context_ros.inference.runtime import Runtime
-from road_context_ros.io.radar_targets import RadarTargets
+from road_context_ros.io import tables
+from road_context_ros.io.radar_targets import RadarOptions, RadarTargets, read_target_list
 from road_context_ros.road_type import radar_features
 
 MIN_TARGETS = 3
@@ -18,47 +26,77 @@ RADAR_FLOOR = 0.02
 """No class is ever ruled out by radar, so a confident camera cannot be overturned."""
 ENCODINGS = {"features": radar_features.features, "slots": radar_features.slots}
 NO_TARGETS = RadarTargets(*np.empty((4, 0)))
-NO_CAMERA = Classification(Status.UNCERTAIN, np.full(len(Road.texts()), 1 / len(Road.texts())))
-"""Stands for the camera's verdict where there is only a scan."""
+NO_CAMERA = Classification(Status.UNCERTAIN, Road, np.full(len(Road.texts()), 1 / 3))
+"""Stands for the camera's prediction where there is only a scan."""
 
 
 def fuse(camera: Array, radar: Array, weight: float) -> Array:
-    """Multiply two calibrated opinions, with the radar's counting for `weight` of its own."""
+    """Multiply two calibrated distributions, with the radar's counting for `weight` of its own."""
     product = camera * np.maximum(radar, RADAR_FLOOR) ** weight
     return np.asarray(product / product.sum(axis=-1, keepdims=True))
 
 
-class CameraRadarModel:
-    """Besides a Classifier's networks, a model may have `radar.onnx`.
+class CameraRadarModel(CameraModel[Classification[Road]]):
+    """Besides a classifier's networks, a model may have `radar.onnx`, for late fusion.
 
     It takes `features` or `slots` and gives `logits`. The card has `radar_temperature` and
     `radar_weight`. A head that takes `slots` beside its image fuses early instead.
     """
 
-    def __init__(self, model: ModelFolder, runtime: Runtime) -> None:
-        self.model = model
-        self.camera = Classifier(model, Road, runtime) if HEAD in model.hashes else None
+    def __init__(self, folder: ModelFolder, radar: RadarOptions, runtime: Runtime) -> None:
+        self.folder, self.radar_options = folder, radar
+        self.camera = HeadClassifier(folder, Road, runtime) if HEAD in folder.hashes else None
         self._radar = (
-            runtime.open(model, RADAR) if RADAR in model.hashes or not self.camera else None
+            runtime.open(folder, RADAR) if RADAR in folder.hashes or not self.camera else None
         )
-        self._temperature = float(model.card.calibration.get("radar_temperature", 1.0))
-        self.radar_weight = float(model.card.calibration.get("radar_weight", 1.0))
-        self.fuses_early = self.camera is not None and "slots" in self.camera.inputs
-        self.show(None)
-
-    def show(self, targets: RadarTargets | None) -> None:
-        """Give an early-fusing head the scan that goes with the next image."""
-        if self.camera and self.fuses_early:
-            self.camera.side_inputs["slots"] = radar_features.slots(targets or NO_TARGETS)[
-                np.newaxis
-            ]
+        self._temperature = float(folder.card.calibration.get("radar_temperature", 1.0))
+        self.radar_weight = float(folder.card.calibration.get("radar_weight", 1.0))
+        self.fuses_early = self.camera is not None and "slots" in self.camera.network.inputs
 
     @property
-    def hears_radar_alone(self) -> bool:
+    def has_radar_network(self) -> bool:
         return self._radar is not None
 
-    def hear(self, targets: RadarTargets | None) -> Array | None:
-        """The radar's probabilities, if it has anything to go on."""
+    def predict(
+        self, image: CameraImage | None, targets: RadarTargets | None = None
+    ) -> Classification[Road]:
+        """From an image, a scan, or both."""
+        seen = NO_CAMERA
+        if image is not None and self.camera:
+            seen = self.infer(image, targets)
+            seen = replace(seen, status=image_fault(image) or seen.status)
+        elif targets is None and image is not None:
+            raise self._cannot_judge("a picture")
+        return self.combine(seen, targets)[0]
+
+    def predict_file(self, path: Path) -> Classification[Road]:
+        """From an image or a target list."""
+        with error_context(path):
+            if path.suffix.lower() not in tables.SUFFIXES:
+                return super().predict_file(path)
+            if not self.has_radar_network:
+                raise self._cannot_judge("a target list")
+            return self.predict(None, read_target_list(path, self.radar_options))
+
+    def infer(
+        self, image: CameraImage, targets: RadarTargets | None = None
+    ) -> Classification[Road]:
+        """The camera's network alone. Only one that fuses early looks at `targets`."""
+        if self.camera is None:
+            return NO_CAMERA
+        if not self.fuses_early:
+            return self.camera.infer(image)
+        slots = radar_features.slots(targets or NO_TARGETS)[np.newaxis]
+        return self.camera.classify(self.camera.network.run(image, slots=slots))
+
+    def reject(self, image: CameraImage, fault: Status) -> Classification[Road]:
+        return replace(self.infer(image), status=fault)
+
+    def unknown(self, status: Status) -> Classification[Road]:
+        return Classification(status, Road, np.full(len(Road.texts()), np.nan))
+
+    def radar_scores(self, targets: RadarTargets | None) -> Array | None:
+        """The radar network's probabilities, if it has anything to go on."""
         if self._radar is None or targets is None or len(targets.x) < MIN_TARGETS:
             return None
         (name,) = self._radar.inputs
@@ -66,13 +104,17 @@ class CameraRadarModel:
         return softmax(logits[0].astype(float) / self._temperature)
 
     def combine(
-        self, seen: Classification, targets: RadarTargets | None
-    ) -> tuple[Classification, tuple[str, ...]]:
-        """The verdict of whichever sensors work, and their names."""
-        heard = self.hear(targets)
+        self, seen: Classification[Road], targets: RadarTargets | None
+    ) -> tuple[Classification[Road], tuple[str, ...]]:
+        """The prediction of whichever sensors work, and their names."""
+        radar = self.radar_scores(targets)
         if seen.status is not Status.OK:
-            return (seen, ()) if heard is None else (Classification(Status.OK, heard), (RADAR,))
-        if heard is not None and self.radar_weight:
-            fused = fuse(seen.probabilities, heard, self.radar_weight)
-            return seen.with_probabilities(fused), ("camera", RADAR)
+            if radar is None:
+                return seen, ()
+            return Classification(Status.OK, Road, radar), (RADAR,)
+        if radar is not None and self.radar_weight:
+            return seen.with_scores(fuse(seen.scores, radar, self.radar_weight)), ("camera", RADAR)
         return seen, ("camera", RADAR) if self.fuses_early and targets else ("camera",)
+
+    def _cannot_judge(self, kind: str) -> InputError:
+        return InputError(f"a {self.folder.card.method} model cannot judge {kind} alone")

@@ -4,18 +4,18 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from road_context_ros.camera.classifier import Classifier
+from road_context_ros.camera.classifier import HeadClassifier
 from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.predictions import softmax
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import Example
-from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import class_scores
 from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import ModelCard, save_model
@@ -23,6 +23,7 @@ from road_context_ros.task import Training
 from road_context_ros.training import checks, linear_head
 from road_context_ros.training.linear_head import LinearHead
 from road_context_ros.training.provenance import describe_training
+from road_context_ros.training.splits import group_folds
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +31,11 @@ PULL = 0.02
 NEW_PROTOTYPES = 32
 
 
-def embed(classifier: Classifier, images: Iterable[CameraImage]) -> Array:
+def embed(classifier: HeadClassifier[Any], images: Iterable[CameraImage]) -> Array:
     """For each image, its embedding and its mirror image's: N x 2 x D."""
     pairs = []
     for image in tqdm(images, "embedding", unit="picture", leave=False, delay=1):
-        small = classifier.shown(image)
+        small = classifier.network.resized(image)
         views = (CameraImage.of(view) for view in (small, np.ascontiguousarray(small[:, ::-1])))
         pairs.append([classifier.run(view)["embedding"][0] for view in views])
     return linear_head.unit(np.array(pairs))
@@ -52,7 +53,7 @@ class EmbeddedDataset:
 
     @classmethod
     def of(
-        cls, classifier: Classifier, examples: Sequence[Example], labels: tuple[str, ...]
+        cls, classifier: HeadClassifier[Any], examples: Sequence[Example], labels: tuple[str, ...]
     ) -> "EmbeddedDataset":
         usable = []
 
@@ -100,8 +101,10 @@ class Adapted:
         return {"before": self.before, "after": self.card.scores}
 
 
-def adapt(classifier: Classifier, examples: Sequence[Example], request: Training) -> Adapted:
-    model = classifier.model
+def adapt(
+    classifier: HeadClassifier[Any], examples: Sequence[Example], request: Training
+) -> Adapted:
+    model = classifier.folder
     data = EmbeddedDataset.of(classifier, examples, classifier.classes.texts())
     warn_of_flaws(data)
     calibration = model.card.calibration

@@ -15,8 +15,8 @@ from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.scenes import LabelledImage
-from road_context_ros.datasets.splits import group_folds
-from road_context_ros.inference.backbone_head import HEAD, fitted_size
+from road_context_ros.inference.backbone import fitted_size
+from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import BACKBONE, ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.task import Training
@@ -25,6 +25,7 @@ from road_context_ros.training.augmentation import whole_view
 from road_context_ros.training.checks import thumbnail_look, warn_of_twins, warn_of_unusable
 from road_context_ros.training.dense_heads import DenseHead
 from road_context_ros.training.samples import TrainingSample
+from road_context_ros.training.splits import group_folds
 
 log = logging.getLogger(__name__)
 

@@ -1,12 +1,14 @@
 """Front frames in, Vehicles out."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from road_context_ros.camera.detector import Detector
-from road_context_ros.camera.lane_detection import LaneDetection, LaneDetector
-from road_context_ros.camera.measuring import MeasuringEstimator
+from road_context_ros.camera.boxes import Boxes
+from road_context_ros.camera.detector import Detections, Detector
+from road_context_ros.camera.estimator import CameraEstimator
+from road_context_ros.camera.front_camera import FrontCamera
 from road_context_ros.camera.projection import Camera
 from road_context_ros.core.results import Point, Vehicle, Vehicles
 from road_context_ros.core.samples import Frame
@@ -23,28 +25,38 @@ BORDER = 0.005
 """A box this near to the image's edge, as a share of its size, is cut by it."""
 
 
-class VehiclesEstimator(MeasuringEstimator):
-    def __init__(
-        self, settings: VehiclesSettings, detector: Detector, finder: LaneDetector
-    ) -> None:
-        self._settings, self._detector = settings, detector
+class VehiclesEstimator(CameraEstimator[Detections]):
+    """Tracks the detector's boxes, and ranges each track."""
+
+    def __init__(self, detector: Detector, settings: VehiclesSettings, camera: FrontCamera) -> None:
+        self._settings, self._detector, self._camera = settings, detector, camera
         self._tracker = Tracker(starting_score=settings.min_score, memory=settings.memory)
-        super().__init__(settings, finder)
+        camera.load()
+        super().__init__(detector, settings)
 
     def reset(self) -> None:
         super().reset()
         self._tracker.reset()
         self._size = (0, 0)
 
-    def unknown(self, stamp: Stamp, status: Status) -> Vehicles:
-        self._tracker.step(stamp, np.empty((0, 6)))
-        return Vehicles(stamp=stamp, frame_id=self._settings.base_frame, status=status)
+    def predict(self, frame: Frame) -> Detections:
+        min_score = FOLLOWING_SHARE * self._settings.min_score
+        return Detections(Status.OK, self._detector.detect(frame.image, min_score))
 
-    def measure(self, frame: Frame, camera: Camera, detection: LaneDetection) -> Vehicles:
+    def answer(
+        self, stamp: Stamp, prediction: Detections, frame: Frame | None = None
+    ) -> Sequence[Vehicles]:
+        if frame is not None and prediction.status is Status.OK:
+            return [self._measure(frame, prediction.boxes)]
+        self._tracker.step(stamp, np.empty((0, 6)))
+        return [Vehicles(stamp=stamp, frame_id=self._settings.base_frame, status=prediction.status)]
+
+    def _measure(self, frame: Frame, boxes: Boxes) -> Vehicles:
+        camera = self._camera.view(frame).camera
         if self._size != camera.intrinsics.size:
             self._size = camera.intrinsics.size
             self._tracker.reset()
-        found = self._detector.detect(frame.image, FOLLOWING_SHARE * self._settings.min_score)
+        found = np.column_stack([boxes.xyxy, boxes.scores, boxes.classes])
         tracks = self._tracker.step(frame.time, found)
         views, bearings = _views(np.array([track.box for track in tracks]).reshape(-1, 4), camera)
         return Vehicles(

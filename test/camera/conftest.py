@@ -64,10 +64,11 @@ class Rig:
     def estimator(self, task, *, mounted=True, calibrated=True, **values):
         names = ("height", "pitch", "yaw", "roll") if mounted else ()
         values |= {f"camera_{name}": getattr(self, name) for name in names}
-        estimator = Configuration(values).runner(task).estimator
+        configuration = Configuration(values)
+        shared = configuration.shared()
         if calibrated:
-            estimator.step(self.calibration())
-        return estimator
+            shared.front_camera.observe(self.calibration())
+        return configuration.runner(task, shared).estimator
 
 
 @pytest.fixture(scope="session")

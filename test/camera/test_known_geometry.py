@@ -9,6 +9,8 @@ import pytest
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, ObjectClass, Road
 from road_context_ros.core.status import Status
+from road_context_ros.pipeline import Pipeline
+from road_context_ros.registry import Configuration
 
 RIGS = ["level", "askew", "lorry", "wide"]
 
@@ -93,6 +95,8 @@ def test_a_road_with_no_lines_is_no_lane(rigs, road):
 
 
 def test_a_calibration_for_another_shape_is_not_used_and_says_so(rigs):
-    estimator = rigs["level"].estimator("lane")
-    assert estimator.step(rigs["lorry"].frame(0))[0].approximate
-    assert estimator.notices() == ["the calibration is for 800x450, not 640x480, and is not used"]
+    pipeline = Pipeline(["lane"], Configuration({"camera_height": 1.4}))
+    pipeline.feed(rigs["level"].calibration(), 1)
+    assert pipeline.feed(rigs["lorry"].frame(0), 1)[0].approximate
+    notice = "the calibration is for 800x450, not 640x480, and is not used"
+    assert pipeline.notices("lane") == [notice]

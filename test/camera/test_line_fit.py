@@ -58,10 +58,11 @@ def test_cells_that_propose_one_object_give_one_box_and_other_families_stay():
     cells = np.full((11, 10, 20), -9.0, np.float32)
     cells[7:] = np.arcsinh(1.0)
     cells[0, 5, 10], cells[0, 5, 11], cells[2, 5, 10], cells[5, 5, 10] = 2, 1, 0, 3
-    found = read_cells(cells, (320, 160))
+    boxes = read_cells(cells, (320, 160))
+    found = np.column_stack([boxes.xyxy, boxes.scores, boxes.classes])
     assert found[:, :4] == pytest.approx(np.array([[136, 56, 200, 120]] * 2), abs=0.01)
     assert found[:, 4:] == pytest.approx(np.array([[0.881, 2], [0.5, 5]]), abs=0.001)
-    assert read_cells(cells - 20, (320, 160)).shape == (0, 6)
+    assert len(read_cells(cells - 20, (320, 160))) == 0
 
 
 @given(st.lists(st.integers(3 * 10**7, 3 * 10**8), min_size=30, max_size=40), st.floats(-9, 9))

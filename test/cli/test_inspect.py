@@ -64,7 +64,7 @@ def test_only_the_camera_info_beside_the_image_is_taken_unasked(cli, camera_bag)
 
 
 @pytest.mark.parametrize(
-    ("picture", "info"),
+    ("image", "info"),
     [
         ("/a/b/image_raw", "/a/b/camera_info"),
         ("a/image_rect/compressed", "a/camera_info"),

@@ -16,11 +16,10 @@ from road_context_ros.core.stamps import nanoseconds
 from road_context_ros.core.status import Status
 from road_context_ros.core.streams import CABIN, ODOM
 from road_context_ros.datasets.manifests import read_manifest
-from road_context_ros.driver.estimator import DriverEstimator
 from road_context_ros.driver.settings import DriverSettings
-from road_context_ros.driver.task import TASK
+from road_context_ros.driver.task import MODELS
 from road_context_ros.evaluation.request import Evaluation
-from road_context_ros.inference.runtime import Runtime
+from road_context_ros.registry import Configuration
 from road_context_ros.scenery.cabin import POSES, render_cabin
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -29,7 +28,7 @@ RATE = 4
 
 @pytest.fixture
 def estimator():
-    return DriverEstimator(DriverSettings(), Runtime())
+    return Configuration().runner("driver").estimator
 
 
 def see(estimator, pixels, seconds=0.0):
@@ -84,7 +83,7 @@ def test_a_frozen_image_of_texting_starts_no_alert(estimator):
 
 def test_right_hand_drive_names_the_other_hand_and_mirrors_the_map(estimator):
     pixels = render_cabin("phone_right", 0)
-    mirrored = DriverEstimator(DriverSettings(right_hand_drive=True), Runtime())
+    mirrored = Configuration({"driver.right_hand_drive": True}).runner("driver").estimator
     left, right = see(estimator, pixels), see(mirrored, cv2.flip(pixels, 1))
     assert (left.activity, right.activity) == (Activity.PHONE_RIGHT, Activity.PHONE_LEFT)
     assert left.activation.max() >= 254
@@ -100,31 +99,34 @@ def test_an_image_that_is_no_cabin_is_unknown_and_points_to_training(estimator):
 
 
 def test_evaluate_counts_false_alerts_and_times_true_ones(write_cabins, monkeypatch):
-    monkeypatch.setattr("road_context_ros.driver.alert_metrics.SAFE_SECONDS", 360)
+    monkeypatch.setattr("road_context_ros.driver.evaluate.SAFE_SECONDS", 360)
     honest = write_cabins("honest", {"safe": "safe", "texting_left": "texting_left"}, [1])
-    scores = TASK.evaluate(DriverSettings(), Runtime(), Evaluation(manifest=honest))
+    scores = MODELS.evaluate(
+        Configuration().model("driver"), DriverSettings(), Evaluation(manifest=honest)
+    )
     assert (scores["accuracy"], scores["alert"]["false_alerts_an_hour"]) == (1, 0)
     assert scores["alert"]["seconds_to_alert"]["texting_left"]["median"] == 3
 
     swapped = write_cabins("swapped", {"safe": "radio", "radio": "safe"}, [1])
-    alert = TASK.evaluate(DriverSettings(), Runtime(), Evaluation(manifest=swapped))["alert"]
+    alert = MODELS.evaluate(
+        Configuration().model("driver"), DriverSettings(), Evaluation(manifest=swapped)
+    )["alert"]
     assert (alert["false_alerts_an_hour"], alert["alerted"]) == (10, 0)
 
 
 @pytest.mark.skipif(not DATA.is_dir(), reason="needs the real pictures in ../shared/data")
 def test_real_unseen_drivers_are_understood_and_real_roads_refused(estimator):
-    predict = estimator.classifier.predict
+    predict = estimator.model.predict
     cabins = read_manifest(DATA / "driver" / "manifest.csv", Activity.texts())
     unseen = [cabin for cabin in cabins if cabin.group in {"p012", "p026", "p049", "p064"}][::6]
-    assert np.mean([predict(c.image()).label(Activity).text == c.label for c in unseen]) >= 0.85
+    assert np.mean([predict(c.image()).label == c.label for c in unseen]) >= 0.85
     roads = read_manifest(DATA / "road_type" / "manifest.csv")[::20]
     assert np.mean([predict(road.image()).status is not Status.OK for road in roads]) >= 0.95
 
 
 def test_running_imports_no_training_library():
     script = (
-        "import sys; from road_context_ros.driver.task import TASK, Runtime;"
-        "TASK.estimator(TASK.settings(), Runtime());"
+        "import sys; from road_context_ros.api import RoadContext; RoadContext('driver');"
         "print(*{'torch', 'sklearn', 'skimage'} & set(sys.modules), end='')"
     )
     assert subprocess.check_output([sys.executable, "-c", script]) == b""

@@ -8,15 +8,14 @@ import torch
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.image import CameraImage
-from road_context_ros.driver.estimator import open_classifier
 from road_context_ros.driver.settings import DriverSettings
-from road_context_ros.driver.task import TASK
+from road_context_ros.driver.task import MODELS
 from road_context_ros.driver.train import adapt, default, vgg
 from road_context_ros.driver.train.body_detector import BodyDetector
 from road_context_ros.driver.train.dataset import CabinDataset
 from road_context_ros.driver.train.fitting import batches, infer
 from road_context_ros.driver.train.train import TRAINERS
-from road_context_ros.evaluation.classification import evaluate_classifier
+from road_context_ros.evaluation.classification import predict_manifest, score_predictions
 from road_context_ros.evaluation.request import Evaluation
 from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
@@ -28,8 +27,10 @@ ACTIVITIES = {name: name for name in ("safe", "phone_right", "reaching_behind")}
 
 
 def score(folder, manifest):
-    classifier = open_classifier(DriverSettings(model=str(folder)), Runtime())
-    return evaluate_classifier(classifier, Evaluation(manifest=manifest))
+    classifier = MODELS.load(DriverSettings(model=str(folder)), Runtime())
+    return score_predictions(
+        classifier.classes.texts(), *predict_manifest(classifier, Evaluation(manifest=manifest))
+    )
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def small_vgg(monkeypatch):
 
 
 def test_every_listed_method_has_a_trainer():
-    assert list(TASK.methods) == list(TRAINERS)
+    assert list(MODELS.methods) == list(TRAINERS)
 
 
 @pytest.mark.usefixtures("small_vgg")
@@ -56,8 +57,9 @@ def test_a_method_learns_and_its_folder_runs(method, write_cabins, tmp_path):
     boxes = [f"{file.name},10,30,250,220" for file in sorted(manifest.parent.glob("*.jpg"))[::3]]
     manifest.with_name("boxes.csv").write_text("\n".join(["path,x0,y0,x1,y1", *boxes]))
     out, unlabelled = tmp_path / "model", write_cabins("more", ACTIVITIES, [7], each=1).parent
-    TASK.train(
-        Training(manifest=manifest, out=out, method=method, epochs=40, unlabelled=(unlabelled,))
+    MODELS.train(
+        Training(manifest=manifest, out=out, method=method, epochs=40, unlabelled=(unlabelled,)),
+        DriverSettings(),
     )
     assert ModelFolder.load("driver", out).card.method == method
     assert score(out, manifest)["accuracy"] >= 0.8
@@ -77,11 +79,11 @@ def test_the_default_recipe_trains_on_its_own_labels(write_cabins, tmp_path, mon
 
 
 def test_the_weights_read_back_from_onnx_give_the_same_answer():
-    classifier = open_classifier(DriverSettings(), Runtime())
+    classifier = MODELS.load(DriverSettings(), Runtime())
     pixels = render_cabin("drinking", 0)
     restored = infer(
         adapt.restore(classifier.model),
-        batches([pixels], classifier.shown(CameraImage.of(pixels)).shape[1::-1]),
+        batches([pixels], classifier.network.resized(CameraImage.of(pixels)).shape[1::-1]),
         "logits",
     )
     np.testing.assert_allclose(
@@ -102,7 +104,9 @@ def test_adapting_finds_the_wheel_and_learns_what_is_familiar(write_cabins, tmp_
         cv2.imwrite(str(file.with_stem(f"black{file.stem}")), np.zeros((240, 320, 3), np.uint8))
         with manifest.open("a") as rows:
             rows.write(f"\nblack{file.name},phone_left,driver{file.stem[:2]}")
-    scores = TASK.train(Training(manifest=manifest, out=tmp_path / "model", epochs=2))
+    scores = MODELS.train(
+        Training(manifest=manifest, out=tmp_path / "model", epochs=2), DriverSettings()
+    )
     assert scores["before"]["accuracy"] == 0 < scores["after"]["accuracy"]
     assert "smeared pictures are not learned from" in caplog.text
     assert "class drinking is thin" in caplog.text
@@ -123,14 +127,16 @@ def test_adapting_finds_the_wheel_and_learns_what_is_familiar(write_cabins, tmp_
 def test_bad_requests_name_their_cause(write_cabins, tmp_path, method, activities, seeds, cause):
     manifest = write_cabins("cabins", activities, seeds, each=1)
     with pytest.raises(InputError, match=cause):
-        TASK.train(Training(manifest=manifest, out=tmp_path / "model", method=method))
+        MODELS.train(
+            Training(manifest=manifest, out=tmp_path / "model", method=method), DriverSettings()
+        )
     assert not (tmp_path / "model").exists()
 
 
 def test_a_covered_camera_is_refused_before_training(write_cabins, tmp_path):
     manifest = write_cabins("cabins", ACTIVITIES, [1, 2], each=1, change=np.zeros_like)
     with pytest.raises(InputError, match="held out to calibrate is black"):
-        TASK.train(Training(manifest=manifest, out=tmp_path / "model"))
+        MODELS.train(Training(manifest=manifest, out=tmp_path / "model"), DriverSettings())
 
 
 def test_sharp_images_show_each_activity_as_often_and_thumbnails_count_less():

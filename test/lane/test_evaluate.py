@@ -13,7 +13,7 @@ NEIGHBOUR = np.array([[640.0, 260], [400, 160]])
 
 class Told:
     def __init__(self, detection):
-        self.find, self.reset = lambda *_: detection, lambda: None
+        self.detect, self.reset = lambda *_: detection, lambda: None
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from road_context_ros.camera.extrinsics import CameraParameters
+from road_context_ros.camera.front_camera import FrontCamera
 from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Road
@@ -28,7 +29,9 @@ each_method = pytest.mark.parametrize("method", DETECTORS)
 
 
 def drive(method, poses):
-    estimator = LaneEstimator(MOUNTED, DETECTORS[method](Tuning(), MOUNTED))
+    estimator = LaneEstimator(
+        MOUNTED, FrontCamera(MOUNTED, lambda: DETECTORS[method](Tuning(), MOUNTED))
+    )
     for index, pose in enumerate(poses):
         image = CameraImage.of(stage_road(Scene(Road.MAJOR), index, SIZE, pose, gap=70).pixels)
         stamp = SECOND + index * SECOND // 25
@@ -70,10 +73,10 @@ def test_a_turn_of_over_two_degrees_a_frame_is_ignored(degrees, frames, taken):
 
 def test_a_hidden_lane_is_held_for_half_a_second(road):
     detector, intrinsics = LinearParabolic(Tuning(), CameraParameters()), Intrinsics.guessed(SIZE)
-    assert detector.find(CameraImage.of(road()), intrinsics, SECOND).left
+    assert detector.detect(CameraImage.of(road()), intrinsics, SECOND).left
     blank = CameraImage.of(np.full_like(road(), 90))
     held = [
-        bool(detector.find(blank, intrinsics, SECOND * tenths // 10).left) for tenths in (14, 16)
+        bool(detector.detect(blank, intrinsics, SECOND * tenths // 10).left) for tenths in (14, 16)
     ]
     assert held == [True, False]
 
@@ -86,7 +89,7 @@ def test_any_image_and_mounting_give_edges_inside_it(road, method, size, pitch):
         CameraParameters(camera_height=1.4, camera_pitch=pitch) if pitch else CameraParameters()
     )
     image = CameraImage.of(cv2.resize(road(), size))
-    detection = DETECTORS[method](Tuning(), mounting).find(image, Intrinsics.guessed(size), 0)
+    detection = DETECTORS[method](Tuning(), mounting).detect(image, Intrinsics.guessed(size), 0)
     edges = filter(None, (detection.left, detection.right))
     assert all(((edge.pixels >= 0) & (edge.pixels <= size)).all() for edge in edges)
 

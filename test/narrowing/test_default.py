@@ -9,11 +9,11 @@ from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, Road
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.image_files import read_image
-from road_context_ros.narrowing.cue_classifier import CUE_PROBABILITIES
 from road_context_ros.narrowing.cues import CUES
-from road_context_ros.narrowing.estimator import open_classifier
 from road_context_ros.narrowing.fusion import CueOutput, screened
+from road_context_ros.narrowing.model import CUE_PROBABILITIES
 from road_context_ros.narrowing.settings import NarrowingSettings
+from road_context_ros.narrowing.task import MODELS
 from road_context_ros.scenery.road import BANKS
 from road_context_ros.scenery.stage import Pose
 
@@ -27,7 +27,7 @@ MEASURED = {
 
 @pytest.fixture(scope="module")
 def default():
-    return open_classifier(NarrowingSettings(), Runtime())
+    return MODELS.load(NarrowingSettings(), Runtime())
 
 
 @pytest.mark.parametrize("level", list(Level)[1:])
@@ -89,5 +89,5 @@ def test_adapting_teaches_every_cue_a_citys_own_criteria(cli, class_folders, tmp
 
 def test_real_frames_with_no_snow_are_level_1(real_data, default):
     files = sorted(real_data.glob("scenes/*/*.jpg"))[::12]
-    levels = [default.predict(read_image(file)).label(Level) for file in files]
+    levels = [default.predict(read_image(file)).top_class for file in files]
     assert levels.count(Level.LEVEL_1) > 0.95 * len(files)

@@ -8,14 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from road_context_ros.camera.boxes import Boxes
 from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.projection import Camera
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, ObjectClass
 from road_context_ros.narrowing import patches, traffic
 from road_context_ros.narrowing.corridor import free_width
-from road_context_ros.narrowing.cue_classifier import Window
 from road_context_ros.narrowing.depth import boundary_slopes
+from road_context_ros.narrowing.model import Window
 from road_context_ros.narrowing.robustness import robustness
 from road_context_ros.scenery.snow import Winter, add_snow
 from road_context_ros.scenery.stage import Pose
@@ -49,13 +50,15 @@ def test_cars_give_their_mean_variance_and_speed_and_a_still_gives_no_motion():
         ahead, light = (45, 45, 55, 55, 1, ObjectClass.CAR), (0, 0, 9, 30, 1, 6)
         return np.array([ahead, light, (oncoming - 5, 50, oncoming + 5, 70, 1, ObjectClass.CAR)])
 
-    places = np.array([traffic.car_places(frame(x), (100, 100)) for x in (30, 20, 10)])
-    ahead, oncoming = traffic.courses(np.array([0, 0.5, 1]), places).reshape(2, -1)
+    places = np.array(
+        [traffic.car_places(Boxes.from_rows(frame(x)), (100, 100)) for x in (30, 20, 10)]
+    )
+    ahead, oncoming = traffic.motion_features(np.array([0, 0.5, 1]), places).reshape(2, -1)
     assert ahead.tolist() == [1, 0, 0, 0, 0, 0, 0]
     assert oncoming == pytest.approx([1, -0.3, 0.1, 0.02 / 3, 0, 0.2, 0])
-    assert traffic.courses(np.zeros(1), places[:1])[10:].tolist() == [0] * 4
-    nothing = traffic.light_place(np.empty((0, 6)), (100, 100))
-    assert not traffic.courses(np.zeros(1), nothing[np.newaxis]).any()
+    assert traffic.motion_features(np.zeros(1), places[:1])[10:].tolist() == [0] * 4
+    nothing = traffic.light_place(Boxes.empty(), (100, 100))
+    assert not traffic.motion_features(np.zeros(1), nothing[np.newaxis]).any()
 
 
 def test_a_window_holds_three_seconds():

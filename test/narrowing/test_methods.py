@@ -127,7 +127,7 @@ def test_unusable_depth_networks_and_too_few_groups_are_named(cli, class_folders
 
 def test_depth_is_learned_from_a_video_and_not_from_stills(cli, highway_video, tmp_path):
     from road_context_ros.core.image import CameraImage
-    from road_context_ros.inference.runtime import Network, Runtime
+    from road_context_ros.inference.network import Network
     from road_context_ros.narrowing.depth import DepthEstimator
 
     manifest, out = tmp_path / "clips.csv", tmp_path / "depth"
@@ -136,7 +136,7 @@ def test_depth_is_learned_from_a_video_and_not_from_stills(cli, highway_video, t
         cli("train", "narrowing", manifest, "--out", out, "--method", "depth", "--epochs", 1).code
         == 0
     )
-    finder = DepthEstimator(Network((out / "depth.onnx").read_bytes(), Runtime()), (128, 96))
+    finder = DepthEstimator(Network((out / "depth.onnx").read_bytes()), (128, 96))
     disparity = finder.disparity(CameraImage.of(np.full((90, 160), 128, np.uint8)))
     assert disparity[-8:].mean() > 2 * disparity[:8].mean()
 

@@ -9,7 +9,7 @@ from road_context_ros.inference.runtime import Runtime
 from road_context_ros.passage.evaluate import detect, score
 from road_context_ros.passage.logs import LabelledLog, read_labelled_logs, simulate_log
 from road_context_ros.passage.settings import PassageSettings
-from road_context_ros.passage.task import TASK
+from road_context_ros.passage.task import MODELS
 from road_context_ros.scenery.toll_lane import Site
 
 TOLL_PLAZA = Path(__file__).parents[3] / "shared/data/passage/toll_plaza/manifest.csv"
@@ -45,7 +45,7 @@ def test_predict_gives_the_frames_of_the_papers_log(tmp_path):
     )
     path = tmp_path / "log.csv"
     path.write_text("frame,shield,loop,cor\n" + rows.replace(" ", ",").replace("|", "\n"))
-    [(first, last)] = TASK.predictor(DEFAULTS, Runtime())(path)["passages"]
+    [(first, last)] = MODELS.load(DEFAULTS, Runtime()).predict_file(path).to_json()["passages"]
     assert 196 <= first <= 210
     assert 244 <= last <= 270
 
@@ -58,7 +58,7 @@ def test_predict_counts_each_channel_of_an_event_log(tmp_path):
         f"2024-04-15 12:00:{at:04.1f},{channel},{code}\n" for at, channel, code in sorted(events)
     ]
     path.write_text("timestamp,channel,event\n" + "".join(lines))
-    line = TASK.predictor(DEFAULTS, Runtime())(path)
+    line = MODELS.load(DEFAULTS, Runtime()).predict_file(path).to_json()
     assert line["lanes"].count("7") == 12
     assert line["lanes"].count("9") >= 8, "a loop in pulse mode is recognised after a pulse or two"
     assert line["passages"][0][0] < 10
@@ -71,7 +71,7 @@ def test_evaluate_scores_and_plots_each_error(tmp_path, cars):
     LabelledLog.of(lane, "").save(tmp_path / "gate.csv")
     (tmp_path / "manifest.csv").write_text("path\ngate.csv\n")
     request = Evaluation(manifest=tmp_path / "manifest.csv", plots=tmp_path / "plots")
-    scores = TASK.evaluate(DEFAULTS, Runtime(), request)
+    scores = MODELS.evaluate(MODELS.load(DEFAULTS, Runtime()), DEFAULTS, request)
     assert (scores["pq"], scores["passages"], scores["error_cost"]) == (0.6, 4, 2)
     assert scores["pq_interval"][0] < 0.3 < 0.8 < scores["pq_interval"][1]
     plots = sorted(request.plots.iterdir())

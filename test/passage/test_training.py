@@ -9,7 +9,8 @@ from road_context_ros.inference.runtime import Runtime
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.logs import simulate_log
 from road_context_ros.passage.model import PassageModel, PostProcessing
-from road_context_ros.passage.task import TASK
+from road_context_ros.passage.settings import PassageSettings
+from road_context_ros.passage.task import MODELS
 from road_context_ros.task import Training
 
 torch = pytest.importorskip("torch", reason="needs the training extras")
@@ -34,10 +35,12 @@ def test_onnx_computes_what_pytorch_does_and_reads_back(cell):
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("method", [name for name in TASK.methods if name != "auto"])
+@pytest.mark.parametrize("method", [name for name in MODELS.methods if name != "auto"])
 def test_each_method_learns_and_runs_from_its_folder(method, manifest, tmp_path):
     epochs = 2 if method == "streaming" else 10
-    scores = TASK.train(Training(manifest=manifest, out=tmp_path, method=method, epochs=epochs))
+    scores = MODELS.train(
+        Training(manifest=manifest, out=tmp_path, method=method, epochs=epochs), PassageSettings()
+    )
     assert scores["logs"] == 6
     assert scores["pq"] > 0.3
     assert json.loads((tmp_path / "model.json").read_text())["method"] == method
@@ -48,7 +51,9 @@ def test_each_method_learns_and_runs_from_its_folder(method, manifest, tmp_path)
 
 def test_no_method_searches_and_reports_each_subset(manifest, tmp_path, caplog):
     caplog.set_level(logging.INFO)
-    scores = TASK.train(Training(manifest=manifest, out=tmp_path, minutes=0.05))
+    scores = MODELS.train(
+        Training(manifest=manifest, out=tmp_path, minutes=0.05), PassageSettings()
+    )
     assert list(scores["sensor_subsets"]) == ["loop+shield", "loop", "shield"]
     assert scores["pq"] > 0.8
     assert 0.5 < scores["voting_pq"] <= 1
@@ -102,8 +107,8 @@ def test_unusable_requests_name_the_cause(manifest, tmp_path):
     request = Training(manifest=tmp_path / "manifest.csv", out=tmp_path / "model")
     request.manifest.write_text(f"path\n{manifest.parent / '0.csv'}\n")
     with pytest.raises(InputError, match="has 1 groups"):
-        TASK.train(request)
+        MODELS.train(request, PassageSettings())
     (tmp_path / "log.csv").write_text("frame,loop\n0,1\n")
     request.manifest.write_text("path\nlog.csv\n")
     with pytest.raises(InputError, match=r"log\.csv: needs a reference column"):
-        TASK.train(request)
+        MODELS.train(request, PassageSettings())

@@ -8,8 +8,8 @@ import pytest
 
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Activity
-from road_context_ros.driver.estimator import open_classifier
 from road_context_ros.driver.settings import DriverSettings
+from road_context_ros.driver.task import MODELS
 from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.messages.serialization import DEFINITIONS
@@ -45,6 +45,6 @@ def test_a_model_folder_of_format_1_opens(tmp_path):
     }
     (tmp_path / "head.onnx").write_bytes(head)
     (tmp_path / "model.json").write_text(json.dumps(card))
-    classifier = open_classifier(DriverSettings(model=str(tmp_path)), Runtime())
+    classifier = MODELS.load(DriverSettings(model=str(tmp_path)), Runtime())
     prediction = classifier.predict(CameraImage.of(render_cabin("drinking", 0)))
-    assert prediction.label(Activity) is Activity.DRINKING
+    assert prediction.top_class is Activity.DRINKING

@@ -5,7 +5,6 @@ byte for byte one that ships is left out, and the test finds it by its hash.
 """
 
 # The imports are those of that commit, where alone this runs.
-# ruff: noqa: I001
 import io
 import json
 import sys
@@ -15,12 +14,12 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from road_context_ros.core.model import SHIPPED
+from road_context_ros.driver.simulation import render_cabin
 from write_inputs import INPUTS, save_scan
 
 from road_context_ros.cli.main import main
-from road_context_ros.core.model import SHIPPED
 from road_context_ros.core.results import Level, Road
-from road_context_ros.driver.simulation import render_cabin
 from road_context_ros.passage.logs import Site, simulate_log
 from road_context_ros.scenery.radar import simulate_scan
 from road_context_ros.scenery.road import Scene, stage_road

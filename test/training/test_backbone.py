@@ -12,7 +12,7 @@ import torch
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Road
 from road_context_ros.inference.model_folder import ModelFolder
-from road_context_ros.inference.runtime import Network, Runtime
+from road_context_ros.inference.network import Network
 from road_context_ros.scenery.road import Scene, stage_road
 from road_context_ros.scenery.stage import Pose
 from road_context_ros.task import Training
@@ -80,7 +80,7 @@ def test_training_writes_three_models_on_one_int8_backbone(samples, tmp_path, cl
     ]
     assert len({model.hashes["backbone"] for model in models}) == 1
     image = cv2.resize(road(), (320, 96))[np.newaxis]
-    exported = Network(models[0].network("backbone"), Runtime()).run({"picture": image})
+    exported = Network(models[0].network("backbone")).run({"picture": image})
     exact = learner.backbone(torch.from_numpy(image))[0].detach().numpy()
     assert np.corrcoef(exported["features"].ravel(), exact.ravel())[0, 1] > 0.95
     cv2.imwrite(str(tmp_path / "a.png"), road())

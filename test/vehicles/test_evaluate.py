@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from road_context_ros.camera.boxes import Boxes
+from road_context_ros.camera.detector import Detector
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import ObjectClass
 from road_context_ros.datasets.scenes import LabelledImage
@@ -19,9 +21,9 @@ def box(left, score=1.0, kind=CAR, height=40):
     return [left, 100, left + 40, 100 + height, score, kind]
 
 
-class Told:
+class Told(Detector):
     def __init__(self, boxes):
-        self.boxes = np.array(boxes, float).reshape(-1, 6)
+        self.boxes = Boxes.from_rows(np.array(boxes, float).reshape(-1, 6))
 
     def detect(self, image, min_score=0.05):
         return self.boxes

@@ -72,7 +72,7 @@ def test_a_method_trains_evaluates_and_runs(cli, models, labelled_roads, highway
 @pytest.mark.parametrize("size", [(1, 1), (3, 900), (2000, 20), (333, 777)])
 def test_any_shape_of_image_gives_boxes_inside_it(models, road, size):
     detector = WindowDetector(ModelFolder.load("vehicles", models / "hog-svm-grey"), Runtime())
-    boxes = detector.detect(CameraImage.of(cv2.resize(road(), size)))[:, :4]
+    boxes = detector.detect(CameraImage.of(cv2.resize(road(), size))).xyxy
     assert ((boxes >= 0) & (boxes <= np.array(size * 2) + 1e-6)).all()
 
 

@@ -37,6 +37,8 @@ class Point(NamedTuple):
 class Result:
     task: ClassVar[str]
     topic: ClassVar[str]
+    secondary: ClassVar[bool] = False
+    """It is published and recorded beside its task's main result, and not returned or printed."""
     stamp: Stamp
     frame_id: str = ""
 

@@ -14,10 +14,10 @@ from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Size
 from road_context_ros.datasets.manifests import Example, read_manifest
-from road_context_ros.datasets.splits import group_folds
 from road_context_ros.driver.model import LABELS, MIRRORED
 from road_context_ros.io.image_files import list_images, read_image
 from road_context_ros.task import Training
+from road_context_ros.training.splits import group_folds
 
 LARGEST_KEPT = (320, 240)
 HOLD_OUT_ONE_IN = 8

@@ -13,7 +13,6 @@ from tqdm import tqdm
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.predictions import softmax
 from road_context_ros.core.types import Size
-from road_context_ros.datasets.splits import group_folds
 from road_context_ros.driver.model import LABELS
 from road_context_ros.driver.train.body_boxes import body_boxes
 from road_context_ros.driver.train.body_detector import BodyDetector, crops
@@ -22,6 +21,7 @@ from road_context_ros.driver.train.fitting import CabinNetwork, Outputs, batches
 from road_context_ros.evaluation.metrics import log_loss
 from road_context_ros.training.hog import block_features, cell_histograms
 from road_context_ros.training.linear_head import fit_temperature
+from road_context_ros.training.splits import group_folds
 from road_context_ros.training.svm import OneVsOneSVC, kernel
 
 PIXEL_SIZE = (64, 48)

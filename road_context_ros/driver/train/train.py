@@ -11,15 +11,16 @@ from road_context_ros.core.predictions import softmax
 from road_context_ros.core.results import DriverState
 from road_context_ros.core.types import Json, Size
 from road_context_ros.driver.model import LABELS, MIRRORED
+from road_context_ros.driver.settings import DriverSettings
 from road_context_ros.driver.train import adapt, cnn, convnext, default, svc, vgg
 from road_context_ros.driver.train.dataset import CabinDataset, are_sharp, load_images, truth_of
 from road_context_ros.driver.train.fitting import CabinNetwork
 from road_context_ros.driver.train.int8 import with_int8_layers
 from road_context_ros.driver.train.ood import WithOodScore
 from road_context_ros.evaluation.metrics import class_scores
-from road_context_ros.inference import runtime
 from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import ModelCard, ModelFolder, save_model
+from road_context_ros.inference.network import Network
 from road_context_ros.task import Training
 from road_context_ros.training.adapt import adapted_card
 from road_context_ros.training.export import to_onnx
@@ -42,7 +43,7 @@ TRAINERS: dict[str, Callable[[CabinDataset], CabinNetwork]] = {
 OOD_MARGIN = 1.2
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: DriverSettings) -> Json:
     torch.manual_seed(request.seed)
     dataset = CabinDataset.prepare(request)
     if request.method:
@@ -101,7 +102,7 @@ def _calibrate(exported: bytes, size: Size, dataset: CabinDataset) -> tuple[Json
     sharp = np.flatnonzero(are_sharp(images, size)).tolist()
     examples = [dataset.held_out[index] for index in sharp]
     shown = [images[index][:, :: -1 if dataset.right_hand_drive else 1] for index in sharp]
-    network = runtime.Network(exported, runtime.Runtime())
+    network = Network(exported)
     answers = [network.run({"picture": resize(pixels, size)[np.newaxis]}) for pixels in shown]
     logits, ood_score = (
         np.concatenate([answer[name] for answer in answers], dtype=float)

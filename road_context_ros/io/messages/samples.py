@@ -12,6 +12,7 @@ from road_context_ros.core.samples import (
     Fix,
     Frame,
     GateSignals,
+    Odometry,
     Reading,
     Sample,
     Scan,
@@ -67,13 +68,17 @@ def read_sample(stream: Stream, serialized: SerializedMessage) -> Sample:
         latitude, longitude = (message.latitude, message.longitude) if fixed else (math.nan,) * 2
         return Fix(**common, latitude=latitude, longitude=longitude)
     if stream is ODOM:
-        velocity = message.twist.twist.linear
-        value = math.hypot(velocity.x, velocity.y)
-    else:
-        value = float(message.data)
+        velocity, yaw_rate = message.twist.twist.linear, message.twist.twist.angular.z
+        speed = _finite(stream, math.hypot(velocity.x, velocity.y))
+        yaw_rate = yaw_rate if math.isfinite(yaw_rate) else math.nan
+        return Odometry(**common, value=speed, reversing=velocity.x < 0, yaw_rate=yaw_rate)
+    return Reading(**common, value=_finite(stream, float(message.data)))
+
+
+def _finite(stream: Stream, value: float) -> float:
     if not math.isfinite(value):
         raise InputError(f"the {stream.name} value is {value}")
-    return Reading(**common, value=value)
+    return value
 
 
 def write_sample(sample: Sample, *, compressed: bool = False) -> SerializedMessage:

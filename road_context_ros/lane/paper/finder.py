@@ -15,7 +15,7 @@ from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.types import Array
-from road_context_ros.inference.backbone_head import fitted_size
+from road_context_ros.inference.backbone import fitted_size
 from road_context_ros.inference.model_folder import CARD, ModelFolder
 from road_context_ros.lane.paper.paint import Paint, find_paint
 from road_context_ros.lane.paper.vanishing import VanishingPoint
@@ -76,7 +76,7 @@ class PaperLaneDetector(ABC):
     def reset(self) -> None:
         self._vanishing = VanishingPoint((self._tuning.vanishing_x, self._tuning.vanishing_y))
 
-    def find(self, image: CameraImage, intrinsics: Intrinsics, stamp: Stamp) -> LaneDetection:
+    def detect(self, image: CameraImage, intrinsics: Intrinsics, stamp: Stamp) -> LaneDetection:
         if intrinsics != self._intrinsics:
             self._intrinsics = intrinsics
             self.reset()

@@ -25,15 +25,13 @@ class _EgoHead(LineHead):
     def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
         seen = (self.line_logits(raw).detach().sigmoid() > MIN_HEAT).numpy()
         for view, [plain] in zip(views, seen, strict=True):
-            scored_frames = view.maps[0] > 0
-            between = (
-                scored_frames.cumsum(axis=1) * scored_frames[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
-            )
+            labelled = view.maps[0] > 0
+            between = labelled.cumsum(axis=1) * labelled[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
             view.maps[0, plain & ~between] = UNLABELLED
         return super().loss(raw, views)
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: LaneSettings) -> Json:
     scenes = [scene for scene in read_scenes(request.manifest) if scene.lanes is not None]
     if not any(scene.lanes for scene in scenes):
         raise InputError(f"{request.manifest}: has no lines drawn as points")
@@ -43,7 +41,7 @@ def train(request: Training) -> Json:
         scenes,
         request,
         lambda model, scored: score_detector(
-            NetworkLaneDetector(model, Runtime()), scored, LaneSettings.min_confidence
+            NetworkLaneDetector(model, Runtime()), scored, settings.min_confidence
         ),
         "edges_found",
     )

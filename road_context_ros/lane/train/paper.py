@@ -10,7 +10,6 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Lane
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.scenes import LabelledImage, read_scenes
-from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.detection import MatchOutcome
 from road_context_ros.inference.model_folder import ModelCard, save_model
 from road_context_ros.lane.evaluate import ego_edges, mark_frames, score_detector
@@ -19,6 +18,7 @@ from road_context_ros.lane.paper.finder import Tuning
 from road_context_ros.lane.settings import LaneSettings
 from road_context_ros.task import Training
 from road_context_ros.training.provenance import describe_training
+from road_context_ros.training.splits import group_folds
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +27,9 @@ CONTRASTS = (20.0, 14.0, 28.0, 10.0, 40.0, 7.0)
 MAX_FRAMES = 300
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: LaneSettings) -> Json:
     assert request.method
-    detector, settings = DETECTORS[request.method], LaneSettings()
+    detector = DETECTORS[request.method]
     scenes = [scene for scene in read_scenes(request.manifest) if scene.lanes]
     if not scenes:
         raise InputError(f"{request.manifest}: no lane is labelled as a polyline")

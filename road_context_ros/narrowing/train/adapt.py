@@ -12,13 +12,14 @@ from road_context_ros.inference.model_folder import ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.narrowing.cues import APPEARANCE
 from road_context_ros.narrowing.fusion import FusedClassifier
+from road_context_ros.narrowing.settings import NarrowingSettings
 from road_context_ros.narrowing.train.cue_heads import CueDataset, CueEnsemble, CueHead
 from road_context_ros.task import Training
 from road_context_ros.training.adapt import adapted_card, adapted_head, warn_of_flaws
 from road_context_ros.training.linear_head import LinearHead
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: NarrowingSettings) -> Json:
     model = ModelFolder.load(NarrowingLevel.task)
     default = FusedClassifier(model, Runtime())
     data = CueDataset.of(default.surface, read_manifest(request.manifest, Level.texts()))

@@ -16,16 +16,16 @@ from road_context_ros.core.results import Level
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import Example
-from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import class_scores
 from road_context_ros.inference.backbone_head import HEAD, BackboneHead
-from road_context_ros.narrowing.cue_classifier import Features
 from road_context_ros.narrowing.cues import APPEARANCE, CUES, look
 from road_context_ros.narrowing.fusion import CueOutput, screened, vote
+from road_context_ros.narrowing.model import Features
 from road_context_ros.narrowing.robustness import chosen_rows, robustness
 from road_context_ros.training.adapt import NEW_PROTOTYPES, EmbeddedDataset
 from road_context_ros.training.linear_head import LinearHead, fit_prototypes, ood_scores, unit
 from road_context_ros.training.onnx_graphs import build_graph, stored_weights
+from road_context_ros.training.splits import group_folds
 
 IMAGES_A_KIND, MIN_IMAGES = 8, 3
 
@@ -101,7 +101,7 @@ def look_at(
     for image in tqdm(images, "looking", unit="picture", leave=False, delay=1, disable=None):
         views = [image]
         if mirrored:
-            views.append(CameraImage.of(np.ascontiguousarray(surface.shown(image)[:, ::-1])))
+            views.append(CameraImage.of(np.ascontiguousarray(surface.resized(image)[:, ::-1])))
         looks = [look(surface, view) for view in views]
         for cue in CUES:
             seen[cue].append([each[cue] for each in looks])

@@ -24,9 +24,10 @@ from road_context_ros.inference.model_folder import (
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.image_files import list_images, read_image
 from road_context_ros.narrowing.corridor import FREE_ROAD
-from road_context_ros.narrowing.cue_classifier import Features
 from road_context_ros.narrowing.cues import APPEARANCE, CUES
 from road_context_ros.narrowing.fusion import vote
+from road_context_ros.narrowing.model import Features
+from road_context_ros.narrowing.settings import NarrowingSettings
 from road_context_ros.narrowing.train.cue_heads import CueDataset, CueEnsemble, CueHead, look_at
 from road_context_ros.narrowing.train.free_road import (
     MAX_SAMPLES,
@@ -65,7 +66,7 @@ class Extra(NamedTuple):
     masks: Mapping[str, list[MaskSample]]
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: NarrowingSettings) -> Json:
     examples = read_manifest(request.manifest, Level.texts())
     source = ModelFolder.load(Lane.task)  # The surface head is trained with the lane's.
     surface = BackboneHead(source, Runtime(), SURFACE)

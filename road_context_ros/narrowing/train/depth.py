@@ -17,6 +17,7 @@ from road_context_ros.datasets.manifests import read_manifest
 from road_context_ros.inference.model_folder import ModelCard, save_model
 from road_context_ros.io.camera_frames import camera_frames
 from road_context_ros.narrowing.depth import DEPTH
+from road_context_ros.narrowing.settings import NarrowingSettings
 from road_context_ros.narrowing.train.depth_networks import (
     SIZE,
     DepthNetwork,
@@ -36,7 +37,7 @@ MAX_FRAMES = 2000
 EPOCHS, BATCH, RATE = 12, 8, 1.5e-3
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: NarrowingSettings) -> Json:
     paths = [example.path for example in read_manifest(request.manifest)]
     clips = [list(islice(_small_frames(path), MAX_FRAMES)) for path in paths]
     triples = [clip[start : start + 3] for clip in clips for start in range(len(clip) - 2)]

@@ -12,20 +12,22 @@ from road_context_ros.core.predictions import softmax
 from road_context_ros.core.results import Level, NarrowingLevel, Vehicles
 from road_context_ros.core.types import Array, Json, Size
 from road_context_ros.datasets.manifests import read_manifest
-from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import class_scores
 from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import BACKBONE, ModelCard, ModelFolder, save_model
-from road_context_ros.inference.runtime import Network, Runtime
-from road_context_ros.narrowing.cue_classifier import CUE_PROBABILITIES, Features
+from road_context_ros.inference.network import Network
+from road_context_ros.inference.runtime import Runtime
 from road_context_ros.narrowing.depth import DEPTH, DepthEstimator
 from road_context_ros.narrowing.evaluate import in_windows
+from road_context_ros.narrowing.model import CUE_PROBABILITIES, Features
 from road_context_ros.narrowing.paper import CUES, DETECTOR, look, window_features
 from road_context_ros.narrowing.robustness import chosen_rows, robustness, stacked
+from road_context_ros.narrowing.settings import NarrowingSettings
 from road_context_ros.narrowing.train.paper_networks import LATE_RECIPES, EarlyFusion, LateFusion
 from road_context_ros.task import Training
 from road_context_ros.training.export import to_onnx
 from road_context_ros.training.provenance import describe_training
+from road_context_ros.training.splits import group_folds
 
 FREE_SIDE = 224
 """For a depth network that takes any size. Patches of 14 and of 32 pixels both divide it."""
@@ -34,7 +36,7 @@ MAX_SAMPLES = 10_000
 """The SVM's memory grows with the square of this."""
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: NarrowingSettings) -> Json:
     assert request.method
     method, labels = request.method, Level.texts()
     depth, depth_size = _depth_network(request.depth)
@@ -44,7 +46,7 @@ def train(request: Training) -> Json:
     _check_amount(truth, groups)
     vehicles = ModelFolder.load(Vehicles.task)
     with error_context(request.depth or DEPTH, Exception):
-        finder = DepthEstimator(Network(depth, Runtime()), depth_size)
+        finder = DepthEstimator(Network(depth), depth_size)
     detector = CellDetector(vehicles, Runtime())
     features = stacked(
         [

@@ -3,8 +3,7 @@
 from dataclasses import asdict, dataclass, field
 
 from road_context_ros.core.types import Json
-from road_context_ros.inference.runtime import Network as Session
-from road_context_ros.inference.runtime import Runtime
+from road_context_ros.inference.network import Network as Session
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.model import PassageModel, PostProcessing
 from road_context_ros.passage.train.network import RecurrentNetwork
@@ -26,5 +25,5 @@ class TrainedDetector:
         return cls(network.to_onnx(), features, delay, tuple(network.start(1).shape), notes=notes)
 
     def model(self) -> PassageModel:
-        session = Session(self.graph, Runtime())
+        session = Session(self.graph)
         return PassageModel(session, self.features, self.delay, self.memory_shape, self.decision)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from road_context_ros.core.signal_frames import SignalFrames
-from road_context_ros.datasets.splits import group_folds
 from road_context_ros.passage.logs import LabelledLog
+from road_context_ros.training.splits import group_folds
 
 
 class Fold(NamedTuple):

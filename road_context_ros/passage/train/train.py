@@ -31,7 +31,7 @@ MIN_GROUPS = 5
 SIMULATOR = {"name": "the lane simulator of road_context_ros", "terms": "Apache-2.0"}
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: PassageSettings) -> Json:
     deadline = monotonic() + 60 * (request.minutes or MINUTES)
     method, seed = request.method or "auto", request.seed
     logs = read_labelled_logs(request.manifest)

@@ -4,18 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from road_context_ros.camera.classifier import Classifier
+from road_context_ros.camera.classifier import HeadClassifier
 from road_context_ros.core.results import Road, RoadType
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.manifests import read_manifest
 from road_context_ros.inference.model_folder import RADAR, ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
+from road_context_ros.road_type.settings import RoadTypeSettings
 from road_context_ros.road_type.train.radar import fit_radar
 from road_context_ros.task import Training
 from road_context_ros.training.adapt import adapt
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: RoadTypeSettings) -> Json:
     default = ModelFolder.load(RoadType.task)
     examples = read_manifest(request.manifest, Road.texts())
     with_images = [row for row, example in enumerate(examples) if example.has_image]
@@ -26,7 +27,7 @@ def train(request: Training) -> Json:
         )
         return {RADAR: card.scores[RADAR]}
 
-    classifier = Classifier(default, Road, Runtime())
+    classifier = HeadClassifier(default, Road, Runtime())
     adapted = adapt(classifier, [examples[row] for row in with_images], request)
     if any(example.radar for example in examples):
         seen = np.full((len(examples), len(Road.texts())), np.nan)

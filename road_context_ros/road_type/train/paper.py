@@ -7,21 +7,22 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Road, RoadType
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.manifests import read_manifest
-from road_context_ros.datasets.splits import held_out
 from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import RADAR, ModelCard
 from road_context_ros.io.radar_targets import read_target_list
 from road_context_ros.road_type.evaluate import score_and_save
 from road_context_ros.road_type.radar_features import slots
+from road_context_ros.road_type.settings import RoadTypeSettings
 from road_context_ros.road_type.train.paper_networks import SIZE, PaperSVC, fit_network
 from road_context_ros.task import Training
 from road_context_ros.training.export import to_onnx
 from road_context_ros.training.provenance import describe_training
+from road_context_ros.training.splits import held_out
 
 EPOCHS = {"image": 30, "radar": 200, "combined": 30}
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: RoadTypeSettings) -> Json:
     assert request.method
     family, _, source = request.method.partition("-")
     camera, radar = source != "radar", source != "image"
@@ -54,4 +55,4 @@ def train(request: Training) -> Json:
         preprocessing=dict(zip(("width", "height"), SIZE, strict=True)) if camera else {},
         training=describe_training(request, len(fitted)),
     )
-    return score_and_save(request, card, {HEAD if camera else RADAR: exported}, scored)
+    return score_and_save(request, settings, card, {HEAD if camera else RADAR: exported}, scored)

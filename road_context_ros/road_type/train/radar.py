@@ -15,7 +15,6 @@ from road_context_ros.core.predictions import softmax
 from road_context_ros.core.results import Road
 from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import Example
-from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import class_scores, log_loss
 from road_context_ros.inference.model_folder import ModelCard
 from road_context_ros.io.radar_targets import RadarOptions, read_target_list, read_targets
@@ -26,6 +25,7 @@ from road_context_ros.task import Training
 from road_context_ros.training.linear_head import fit_temperature
 from road_context_ros.training.onnx_graphs import build_graph
 from road_context_ros.training.provenance import describe_training
+from road_context_ros.training.splits import group_folds
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from road_context_ros.core.types import Array
-from road_context_ros.inference.backbone_head import fitted_size
+from road_context_ros.inference.backbone import fitted_size
 from road_context_ros.training.augmentation import stacked_view, whole_view
 from road_context_ros.training.backbone.dataset import BackboneDataset
 from road_context_ros.training.backbone.network import DIMENSIONS, PIXELS, FrontNetwork, SurfaceHead

@@ -16,7 +16,8 @@ from road_context_ros.core.predictions import softmax
 from road_context_ros.core.results import Lane, ObjectClass, RoadType, Vehicles
 from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.scenes import LabelledImage, read_scenes
-from road_context_ros.inference.backbone_head import HEAD, fitted_size
+from road_context_ros.inference.backbone import fitted_size
+from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import (
     BACKBONE,
     RADAR,
@@ -25,7 +26,7 @@ from road_context_ros.inference.model_folder import (
     ModelFolder,
     save_model,
 )
-from road_context_ros.inference.runtime import Network, Runtime
+from road_context_ros.inference.network import Network
 from road_context_ros.io.image_files import list_images
 from road_context_ros.task import Training
 from road_context_ros.training import linear_head
@@ -122,7 +123,7 @@ def _road_type(
     card: ModelCard, backbone: bytes, learner: MultiTaskNetwork, dataset: BackboneDataset, seed: int
 ) -> tuple[ModelCard, dict[str, bytes]]:
     """Calibrated on what the int8 file gives. The radar network needs no camera, and is kept."""
-    network = Network(backbone, Runtime())
+    network = Network(backbone)
     shown = tqdm(map(_shown, dataset.samples), "calibrating", len(dataset.samples), leave=False)
     seen = np.vstack([network.run({"picture": p[np.newaxis]})["embedding"] for p in shown])
     road, withheld = dataset.labels != OOD_CLASS, dataset.chances == 0

@@ -13,7 +13,7 @@ from road_context_ros.camera.boxes import box_iou
 from road_context_ros.camera.detector import FAMILIES, FOUR_WHEELED
 from road_context_ros.core.atomic import staged
 from road_context_ros.core.types import Array, Size
-from road_context_ros.inference.backbone_head import fitted_size
+from road_context_ros.inference.backbone import fitted_size
 from road_context_ros.io.image_files import read_image
 from road_context_ros.training.augmentation import DOUBTFUL
 from road_context_ros.training.export import FromImage

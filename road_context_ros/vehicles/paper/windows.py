@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from road_context_ros.camera.boxes import box_iou
-from road_context_ros.camera.detector import MAX_BOXES, MIN_SCORE
+from road_context_ros.camera.boxes import Boxes, box_iou
+from road_context_ros.camera.detector import MAX_BOXES, MIN_SCORE, Detector
 from road_context_ros.core.errors import error_context
 from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.results import ObjectClass
@@ -32,7 +32,7 @@ HALF_SURE = 25.0
 """The sum of logits that gives a box a score of one half."""
 
 
-class WindowDetector:
+class WindowDetector(Detector):
     """The network takes a grid of `features`, and gives the `logits` of a window at each cell."""
 
     def __init__(self, model: ModelFolder, runtime: Runtime) -> None:
@@ -46,11 +46,11 @@ class WindowDetector:
         features = self._features(bgr)[np.newaxis]
         return np.asarray(self._network.run({"features": features})["logits"][0, 0])
 
-    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Array:
+    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Boxes:
         hits = np.vstack([self._slide(image.bgr, share) for share in WIDTHS])
         boxes = merge_hits(hits)
         boxes = boxes[boxes[:, 4] >= min_score][:MAX_BOXES]
-        return np.column_stack([boxes, np.full(len(boxes), ObjectClass.CAR)])
+        return Boxes(boxes[:, :4], boxes[:, 4], np.full(len(boxes), ObjectClass.CAR))
 
     def _slide(self, bgr: Array, share: float) -> Array:
         """Nx5: each window of one size that is taken for a vehicle, and its logit."""

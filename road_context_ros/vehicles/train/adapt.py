@@ -16,11 +16,12 @@ from road_context_ros.training.box_head import BoxHead
 from road_context_ros.training.checks import THIN_CLASS
 from road_context_ros.training.head_tuning import tune_head
 from road_context_ros.vehicles.evaluate import score_detector
+from road_context_ros.vehicles.settings import VehiclesSettings
 
 log = logging.getLogger(__name__)
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: VehiclesSettings) -> Json:
     scenes = [scene for scene in read_scenes(request.manifest) if scene.boxes is not None]
     kinds = [int(box[5]) for scene in scenes if scene.boxes is not None for box in scene.boxes]
     if not kinds:
@@ -38,6 +39,8 @@ def train(request: Training) -> Json:
         head,
         scenes,
         request,
-        lambda model, scored: score_detector(CellDetector(model, Runtime()), scored),
+        lambda model, scored: score_detector(
+            CellDetector(model, Runtime()), scored, settings.min_score
+        ),
         "ap50",
     )

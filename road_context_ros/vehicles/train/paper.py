@@ -16,15 +16,16 @@ from sklearn.svm import LinearSVC
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Vehicles
 from road_context_ros.core.types import Array, Json
-from road_context_ros.datasets.splits import group_folds
 from road_context_ros.evaluation.metrics import share_interval
 from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import ModelCard, save_model
 from road_context_ros.task import Training
 from road_context_ros.training.onnx_graphs import build_graph
 from road_context_ros.training.provenance import describe_training
+from road_context_ros.training.splits import group_folds
 from road_context_ros.vehicles.paper.features import FEATURES
 from road_context_ros.vehicles.paper.windows import LABELS
+from road_context_ros.vehicles.settings import VehiclesSettings
 from road_context_ros.vehicles.train.patches import read_patches
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ HIDDEN, EPOCHS, LEARNING_RATE = (64, 32), 12, 2e-4
 MIN_PATCHES = 20
 
 
-def train(request: Training) -> Json:
+def train(request: Training, settings: VehiclesSettings) -> Json:
     assert request.method
     patches = read_patches(request.manifest, request.seed)
     if len(patches) < MIN_PATCHES:

@@ -1,4 +1,4 @@
-"""Scoring the alert on drives that are pieced together from labelled stills."""
+"""Scoring the activities, and the alert on drives pieced together from labelled stills."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -11,8 +11,11 @@ from road_context_ros.core.stamps import nanoseconds
 from road_context_ros.core.types import Json
 from road_context_ros.datasets.manifests import Example
 from road_context_ros.driver.estimator import DriverEstimator
+from road_context_ros.driver.model import CabinClassifier
 from road_context_ros.driver.settings import DriverSettings
+from road_context_ros.evaluation.classification import predict_manifest, score_predictions
 from road_context_ros.evaluation.metrics import share_interval
+from road_context_ros.evaluation.request import Evaluation
 
 RATE = 5
 # A posture lasts, and so does a mistake about it. Fresh stills each frame would average it away.
@@ -22,23 +25,29 @@ DISTRACTED_SECONDS = 20
 TRIALS = 10
 
 
+def evaluate(model: CabinClassifier, settings: DriverSettings, request: Evaluation) -> Json:
+    examples, predictions = predict_manifest(model, request)
+    alert = alert_metrics(DriverEstimator(model, settings), settings, examples, predictions)
+    return score_predictions(Activity.texts(), examples, predictions) | {"alert": alert}
+
+
 def alert_metrics(
     estimator: DriverEstimator,
     settings: DriverSettings,
     examples: Sequence[Example],
-    predictions: Sequence[Classification],
+    predictions: Sequence[Classification[Activity]],
 ) -> Json:
     """False alerts while each group drives safely, and the time to alert for each distraction."""
     random = np.random.default_rng(0)
-    stills: dict[tuple[str, Activity], list[Classification]] = {}
+    stills: dict[tuple[str, Activity], list[Classification[Activity]]] = {}
     for example, prediction in zip(examples, predictions, strict=True):
         stills.setdefault((example.group, Activity[example.label.upper()]), []).append(prediction)
 
-    def alerts(choices: Sequence[Classification], duration: int) -> Iterator[Alert]:
+    def alerts(choices: Sequence[Classification[Activity]], duration: int) -> Iterator[Alert]:
         estimator.reset()
         shown = random.integers(len(choices), size=duration // SECONDS_A_STILL)
         for frame, index in enumerate(shown.repeat(RATE * SECONDS_A_STILL).tolist()):
-            yield estimator.answer(nanoseconds(frame / RATE), "", choices[index]).alert
+            yield estimator.answer(nanoseconds(frame / RATE), choices[index])[0].alert
 
     false_alerts: dict[str, int] = {}
     trials: list[tuple[str, Activity, float]] = []
