@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from road_context_ros.core.atomic import SIGNATURE
 from road_context_ros.core.geodesy import east_north, to_degrees
 from road_context_ros.core.types import Array, Json
 from road_context_ros.report.page import write_page
@@ -51,7 +52,8 @@ def write_geojson(path: Path, segments: Sequence[Segment]) -> None:
         }
         for number, segment in enumerate(segments, 1)
     ]
-    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}) + "\n")
+    collection = {"type": "FeatureCollection", "origin": SIGNATURE, "features": features}
+    path.write_text(json.dumps(collection) + "\n")
 
 
 def write_map(path: Path, segments: Sequence[Segment], unmapped: Sequence[str]) -> None:
