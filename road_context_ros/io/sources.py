@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.notices import Notices, listed
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import nanoseconds
-from road_context_ros.core.streams import GATE, STREAMS, Stream
-from road_context_ros.io import image_files, tables
-from road_context_ros.io.bags.reader import Bag, bag_files
+from road_context_ros.core.streams import GATE, GPS, STREAMS, Stream
+from road_context_ros.io import gps_tracks, image_files, tables
+from road_context_ros.io.bags.reader import METADATA, Bag, bag_files
 from road_context_ros.io.bags.topics import choose_topics
 from road_context_ros.io.recording import Record, Recording
 from road_context_ros.io.signal_logs import LogOptions, read_gate_signals
@@ -19,6 +20,8 @@ FOLDER_FPS = 10.0
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
+    """What to take from an input, and how."""
+
     wanted: Sequence[Stream]
     """A video or an image folder is the first camera of these."""
     topics: Mapping[str, str] = field(default_factory=dict)
@@ -37,35 +40,70 @@ class ReadOptions:
 def open_recording(path: Path, how: ReadOptions) -> Recording:
     with error_context(path):
         path.stat()
-        if bag_files(path):
-            return _open_bag(Bag(path), how)
-        if path.suffix.lower() in tables.SUFFIXES:
-            if GATE not in how.wanted:
-                raise InputError("a signal log feeds only the passage task")
-            return Recording(
-                str(path),
-                (GATE,),
-                lambda: map(Record.of, read_gate_signals(path, how.log, one_lane=how.one_lane)),
-            )
-        if (camera := next((stream for stream in how.wanted if stream.is_camera), None)) is None:
-            raise InputError("is not a signal log or a bag")
-        if path.is_dir():
-            return _open_images(path, image_files.list_images(path), camera, how.fps)
-        if path.suffix.lower() in image_files.SUFFIXES:
-            return _open_images(path, [path], camera, how.fps)
-        from road_context_ros.io.videos import open_video  # FFmpeg is slow to load.
+        recording = _open(path, how)
+    recording.notices.log_as(recording.name)
+    return recording
 
-        return open_video(path, camera)
+
+def input_files(path: Path) -> list[Path]:
+    """The files that `open_recording` reads."""
+    if files := bag_files(path):
+        return files
+    if path.is_dir():
+        return image_files.list_images(path)
+    return [path, *filter(None, [gps_tracks.track_beside(path)])]
+
+
+def _open(path: Path, how: ReadOptions) -> Recording:
+    suffix = path.suffix.lower()
+    if bag_files(path):
+        return _open_bag(Bag(path), how)
+    if path.is_file() and suffix in gps_tracks.SUFFIXES:
+        raise InputError("a GPS track is read with the video of the same name; give only that")
+    if not path.is_dir() and suffix in tables.SUFFIXES:
+        return _open_log(path, how)
+    if (camera := next((stream for stream in how.wanted if stream.is_camera), None)) is None:
+        raise InputError("is not a signal log or a bag")
+    if path.is_dir():
+        return _open_images(path, image_files.list_images(path), camera, how.fps)
+    if suffix in image_files.SUFFIXES:
+        return _open_images(path, [path], camera, how.fps)
+    from road_context_ros.io.videos import open_video  # FFmpeg is slow to load.
+
+    video = open_video(path, camera)
+    return gps_tracks.with_track(video, path) if GPS in how.wanted else video
+
+
+def _open_log(path: Path, how: ReadOptions) -> Recording:
+    if GATE not in how.wanted:
+        raise InputError("a signal log feeds only the passage task")
+
+    def records() -> Iterator[Record]:
+        return map(Record.of, read_gate_signals(path, how.log, one_lane=how.one_lane))
+
+    return Recording(str(path), (GATE,), records)
+
+
+def _left_out(folder: Path, used: Sequence[Path]) -> list[str]:
+    """A line on what else a folder holds. Videos come first, as the largest."""
+    others = {f for f in folder.glob("[!.]*") if f.exists()} - {*used, folder / METADATA}
+    others -= {
+        twin for f in used for twin in (f.with_suffix(""), Path(f"{f}-wal"), Path(f"{f}-shm"))
+    }
+    names = [f.name for f in sorted(others, key=lambda f: (-f.stat().st_size, f.name))]
+    advice = "give each video, log or folder as an input of its own"
+    return [f"left out {listed(names)}; {advice}"] if names else []
 
 
 def _open_bag(bag: Bag, how: ReadOptions) -> Recording:
+    for line in _left_out(bag.path, bag_files(bag.path)):
+        bag.notices.add(line)
     chosen = choose_topics(bag, how.wanted, how.topics)
     if all(stream.optional for stream in chosen):
         held = [f"{name} ({kind.split('/')[-1]})" for name, (kind, _) in bag.topics.items()]
-        listed = ", ".join(held[:8]) + (f" and {len(held) - 8} more" if len(held) > 8 else "")
         raise InputError(
             "has no colour or grey camera, or other input for these tasks; "
-            f"it holds {listed or 'no messages'}"
+            f"it holds {listed(held, 8) or 'no messages'}"
         )
 
     def records() -> Iterator[Record]:
@@ -76,16 +114,17 @@ def _open_bag(bag: Bag, how: ReadOptions) -> Recording:
 
     count = sum(bag.topics[topic][1] for topic in chosen.values())
     types = {stream: bag.topics[topic][0] for stream, topic in chosen.items()}
-    return Recording(str(bag.path), tuple(chosen), records, count, types)
+    return Recording(str(bag.path), tuple(chosen), records, count, types, notices=bag.notices)
 
 
 def _open_images(path: Path, files: Sequence[Path], stream: Stream, fps: float) -> Recording:
+    left_out = _left_out(path, files)
     if not files:
-        raise InputError("holds no bag and no pictures")
+        raise InputError("; ".join(["holds no bag and no pictures", *left_out]))
 
     def records() -> Iterator[Record]:
         for index, file in enumerate(files):
             image = image_files.read_image(file)
             yield Record.of(Frame(stream=stream, stamp=nanoseconds(index / fps), image=image))
 
-    return Recording(str(path), (stream,), records, len(files))
+    return Recording(str(path), (stream,), records, len(files), notices=Notices(left_out))

@@ -1,7 +1,7 @@
 """ROS 2's MCAP files."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,18 +15,19 @@ MAGIC = b"\x89MCAP0\r\n"
 
 @contextmanager
 def open_mcap(path: Path) -> Iterator[Storage]:
-    with path.open("rb") as file:
+    summary = None
+    with path.open("rb") as file, suppress(Exception):  # The messages outlive a damaged index.
         reader = SeekingReader(file)
         file.seek(-len(MAGIC), 2)
         summary = reader.get_summary() if file.read() == MAGIC else None
     if not (summary and summary.statistics and summary.schemas and summary.chunk_indexes):
-        yield unindexed(path, partial(_messages, path, indexed=False))
+        yield unindexed(partial(_messages, path, indexed=False))
         return
     topics: Topics = {}
     for key, count in summary.statistics.channel_message_counts.items():
         if schema := summary.schemas.get(summary.channels[key].schema_id):
             add_count(topics, summary.channels[key].topic, schema.name, count)
-    yield Storage(topics.copy, partial(_messages, path, indexed=True))
+    yield Storage(lambda: (topics, True), partial(_messages, path, indexed=True))
 
 
 def _messages(path: Path, topics: Collection[str] | None, *, indexed: bool) -> Iterator[Stored]:

@@ -29,7 +29,7 @@ def open_ros1(path: Path) -> Iterator[Storage]:
         reader.open()
     except rosbag1.ReaderError:
         # The index is written last, and rosbags reads nothing without it.
-        yield unindexed(path, partial(_scan, path))
+        yield unindexed(partial(_scan, path))
         return
 
     def read(topics: Collection[str] | None) -> Iterator[Stored]:
@@ -43,7 +43,7 @@ def open_ros1(path: Path) -> Iterator[Storage]:
 
     try:
         held = {name: (t.msgtype or "", t.msgcount) for name, t in reader.topics.items()}
-        yield Storage(held.copy, read)
+        yield Storage(lambda: (held, True), read)
     finally:
         reader.close()
 

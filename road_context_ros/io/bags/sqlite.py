@@ -38,14 +38,14 @@ def open_sqlite(path: Path) -> Iterator[Storage]:
                     SerializedMessage(kind, unpacked(data), definitions.get(kind, "")),
                 )
 
-        def count_topics() -> Topics:
+        def count_topics() -> tuple[Topics, bool]:
             found: Topics = {}
             query = "SELECT topic_id, count(*) FROM messages GROUP BY topic_id"
             for key, count in database.execute(query):
                 add_count(found, *known[key], count)
-            return found
+            return found, True
 
-        yield Storage(count_topics, read) if whole else unindexed(path, read)
+        yield Storage(count_topics, read) if whole else unindexed(read)
 
 
 def _is_whole(database: sqlite3.Connection) -> bool:

@@ -1,9 +1,8 @@
 """What every kind of storage gives."""
 
-import logging
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeAlias
 
 import zstandard
@@ -11,8 +10,6 @@ import zstandard
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.io.messages.serialization import SerializedMessage
-
-log = logging.getLogger(__name__)
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
@@ -25,30 +22,30 @@ Read: TypeAlias = Callable[[Collection[str] | None], Iterator[Stored]]
 
 @dataclass(frozen=True)
 class Storage:
-    topics: Callable[[], Topics]
+    """One open file of a bag."""
+
+    topics: Callable[[], tuple[Topics, bool]]
+    """Gives what the file holds, and whether it is whole."""
     read: Read
 
 
-def unindexed(path: Path, scan: Read) -> Storage:
+def unindexed(scan: Read) -> Storage:
     """A file that can only be read from the start, and perhaps not to the end."""
 
-    def read(topics: Collection[str] | None, *, warn: bool = False) -> Iterator[Stored]:
-        count = 0
-        try:
-            for stored in scan(topics):
-                count += 1
-                yield stored
-        except Exception as error:
-            if warn and not count:
-                raise InputError("damaged, or cut off before its first message") from error
-            if warn:
-                log.warning("%s: cut off or damaged; using its first %d messages", path, count)
+    def read(topics: Collection[str] | None) -> Iterator[Stored]:
+        with suppress(Exception):  # `count_topics` has told of the damage.
+            yield from scan(topics)
 
-    def count_topics() -> Topics:
+    def count_topics() -> tuple[Topics, bool]:
         found: Topics = {}
-        for topic, _, serialized in read(None, warn=True):
-            add_count(found, topic, serialized.type, 1)
-        return found
+        try:
+            for topic, _, serialized in scan(None):
+                add_count(found, topic, serialized.type, 1)
+        except Exception as error:
+            if not found:
+                raise InputError("damaged, or cut off before its first message") from error
+            return found, False
+        return found, True
 
     return Storage(count_topics, read)
 

@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from road_context_ros.core.errors import InputError
+from road_context_ros.core.notices import listed
 from road_context_ros.core.streams import (
     CABIN,
     FRONT,
     FRONT_INFO,
     GATE,
     GATE_CAMERA,
+    GPS,
     IMAGE_TYPES,
     RADAR,
+    STREAMS,
     Stream,
     camera_info_beside,
 )
@@ -34,8 +37,8 @@ def choose_topics(
             matches = [t for t in fitting if _base(t) == name.strip("/")]
             matches = [t for t in fitting if t.strip("/") == name.strip("/")] or matches
             if not matches:
-                listed = ", ".join(fitting) or "none"
-                raise InputError(f"has no {stream.name} topic {name}; those that fit: {listed}")
+                fit = ", ".join(fitting) or "none"
+                raise InputError(f"has no {stream.name} topic {name}; those that fit: {fit}")
         elif stream is FRONT_INFO:
             continue
         else:
@@ -46,6 +49,9 @@ def choose_topics(
                 matches = _likely_radars(bag, fitting)
             if len(matches) > 1 and not stream.optional:
                 raise _doubt(stream, matches)
+            if stream is GPS and matches:
+                # Any receiver places the vehicle. Another's odometry could silence an alert.
+                matches = [max(matches, key=lambda topic: bag.topics[topic][1])]
         if len(matches) == 1:
             chosen[stream] = matches[0]
     cameras = [stream for stream in wanted if stream.is_camera]
@@ -59,7 +65,25 @@ def choose_topics(
         for topic, (kind, _) in bag.topics.items():
             if kind in FRONT_INFO.types and topic.strip("/") == beside:
                 chosen.setdefault(FRONT_INFO, topic)
+    _name_unused(bag, wanted, chosen)
     return chosen
+
+
+def _name_unused(bag: Bag, wanted: Sequence[Stream], chosen: Mapping[Stream, str]) -> None:
+    """Tell of the topics that could have fed a wanted stream, and did not."""
+    accounted = set(map(_base, chosen.values()))
+    others = tuple(f"/{stream.topic}" for stream in STREAMS.values() if stream not in wanted)
+    lane = any(stream.lossless for stream in chosen)
+    for stream in wanted:
+        # Every vehicle has Bool and Float topics, and every camera a CameraInfo.
+        if (stream.lossless and not lane) or (stream.lasting and stream in chosen):
+            continue
+        fitting = _distinct([t for t, (kind, _) in bag.topics.items() if kind in stream.types])
+        unused = [t for t in fitting if _base(t) not in accounted]
+        if unused := [t for t in unused if not f"/{_base(t)}".endswith(others)]:
+            accounted.update(map(_base, unused))
+            used = f"{stream.name} is {chosen[stream]}; " if stream in chosen else ""
+            bag.notices.add(f"{used}left out {listed(unused)}; choose with {_flag(stream)}")
 
 
 def _likely_radars(bag: Bag, clouds: Sequence[str]) -> list[str]:
@@ -87,7 +111,7 @@ def _guess_cameras(bag: Bag, wanted: Sequence[Stream]) -> dict[Stream, str]:
 
 
 def _shows_depth(bag: Bag, topic: str) -> bool:
-    with suppress(InputError):
+    with suppress(InputError, StopIteration):
         message = next(bag.read([topic]))[2].parse()
         return is_depth(message) or (encoding_of(message) == "mono16" and "depth" in topic.lower())
     return False
@@ -103,9 +127,9 @@ def _distinct(topics: Sequence[str]) -> list[str]:
 
 
 def _doubt(stream: Stream, topics: Sequence[str]) -> InputError:
-    flag = (
-        f"--{stream.name} TOPIC"
-        if stream in (FRONT, CABIN, RADAR)
-        else f"--topic {stream.name}=TOPIC"
-    )
-    return InputError(f"several topics fit; choose with {flag}: {', '.join(topics)}")
+    return InputError(f"several topics fit; choose with {_flag(stream)}: {', '.join(topics)}")
+
+
+def _flag(stream: Stream) -> str:
+    has_flag = stream in (FRONT, CABIN, RADAR)
+    return f"--{stream.name} TOPIC" if has_flag else f"--topic {stream.name}=TOPIC"
