@@ -51,8 +51,8 @@ class Training:
     """An ONNX depth network, for methods that use one. None for the default."""
     terms: str = "not stated"
     """The training data's terms, for the model's card."""
-    simulated: bool = False
-    """Also learn from the project's simulated data."""
+    drawings: bool = False
+    """Also learn from the project's drawn images."""
     device: str = "cpu"
     """Where networks are trained: cpu, cuda or cuda:N."""
     resume: bool = False

@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--depth", type=Path, metavar="ONNX", help="a depth network, for narrowing's paper methods"
     )
     parser.add_argument("--terms", default=Training.terms, help="the data's terms, for model.json")
-    parser.add_argument("--simulated", action="store_true", help="also learn from simulated data")
+    parser.add_argument("--drawings", action="store_true", help="also learn from our drawn images")
     parser.add_argument("--device", default=Training.device, help="cpu, cuda or cuda:N")
     parser.add_argument("--resume", action="store_true", help="continue from the checkpoint")
     add_parameters(parser)

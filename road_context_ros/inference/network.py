@@ -1,11 +1,14 @@
 """One ONNX network, on ONNX Runtime."""
 
+import os
 from collections.abc import Mapping
-
-import onnxruntime
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.types import Array
+
+# ONNX Runtime would otherwise start a thread that sends usage reports to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 
