@@ -130,6 +130,30 @@ class TestLaunch:
             lambda: find(f"no input on {bench.namespace}/camera/cabin/image_raw/compressed")
         )
 
+    def test_the_file_wins_over_defaults_and_loses_to_arguments(self, bench, launch, tmp_path):
+        from rcl_interfaces.srv import GetParameters
+
+        (tmp_path / "robot.yaml").write_text(
+            "/**: {ros__parameters: {autostart: false, use_sim_time: true}}\n"
+            "/**/front_camera: {ros__parameters: {base_frame: chassis, transport: raw}}"
+        )
+        launch(
+            "vehicle.launch.py",
+            f"params_file:={tmp_path / 'robot.yaml'}",
+            "driver:=false",
+            "transport:=compressed",
+        )
+        names = ["autostart", "use_sim_time", "base_frame", "transport"]
+        find = bench.diagnostics()
+        bench.wait(lambda: find("front_camera: state: not active"))
+        values = bench.call(GetParameters, "front_camera/get_parameters", names=names).values
+        assert [v.string_value or v.bool_value for v in values] == [
+            False,
+            True,
+            "chassis",
+            "compressed",
+        ]
+
     @pytest.mark.parametrize(
         ("arguments", "topic"),
         [((), "/zed/left/camera_info"), (("camera_info_topic:=/lens",), "/lens")],
