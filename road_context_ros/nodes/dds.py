@@ -21,5 +21,22 @@ def large_image_environment() -> dict[str, str]:
         # Humble keeps to loopback with a restricted UDP transport, which ours would bypass.
         or os.environ.get("ROS_LOCALHOST_ONLY") == "1"
     )
+    return {} if own_setup else {_profile_variable(): str(profile_path())}
+
+
+def large_image_advice(rmw: str) -> str:
+    """What to do when large best-effort images are lost, under the middleware named `rmw`."""
+    if rmw.startswith("rmw_fastrtps"):
+        return (
+            "Fast DDS loses large best-effort images, so make the camera's publisher reliable, or "
+            f"start it with {_profile_variable()}={profile_path()}"
+        )
+    return (
+        "large best-effort images are easily lost, so make the camera's publisher reliable, or "
+        f"enlarge the receive buffers of {rmw}"
+    )
+
+
+def _profile_variable() -> str:
     renamed = os.environ.get("ROS_DISTRO", "jazzy") > "jazzy"  # Fast DDS 3 came with Kilted.
-    return {} if own_setup else {PROFILE_VARIABLES[not renamed]: str(profile_path())}
+    return PROFILE_VARIABLES[not renamed]

@@ -5,18 +5,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from rclpy.utilities import get_rmw_implementation_identifier
 
-from road_context_ros.nodes.dds import profile_path
+from road_context_ros.nodes.dds import large_image_advice
 from road_context_ros.nodes.inputs import Counts, Input
 
 SILENT_AFTER = 2.0
 MAX_DROPPED = 0.2
 OVERLOADED = 0.6
-"""The share of time spent working beyond which dropped frames are the node's own doing."""
+"""Above this fraction of time spent working, dropped frames are the node's own doing."""
+SATURATED = 0.9
+"""Above this one, it must be dropping frames, even where they cannot be counted."""
 
 
 @dataclass(frozen=True)
 class Health:
+    """One status on /diagnostics."""
+
     name: str
     problems: Sequence[str] = ()
     values: Mapping[str, object] = field(default_factory=dict)
@@ -37,7 +42,7 @@ class Health:
 
 
 class InputMonitor:
-    """Judges an input by what it has counted since the last report."""
+    """Turns what an input has counted since the last report into a status."""
 
     def __init__(self, source: Input) -> None:
         self.input = source
@@ -54,24 +59,25 @@ class InputMonitor:
         self._before, self._reported = replace(total), now
         received, dropped = total.received - before.received, total.dropped - before.dropped
         busy = total.busy - before.busy
+        losing = dropped > MAX_DROPPED * (received + dropped)
+        if not source.counts_losses:
+            losing |= source.stream.is_camera and busy / span > SATURATED
         problems = []
         silent = self._is_silent(now)
         if silent:
             problems.append(self._silence())
         elif source.stream.lossless and dropped:
-            problems.append(f"losing samples on {source.link.topic}: publish reliably, and deeper")
-        elif dropped > MAX_DROPPED * (received + dropped) and not source.stream.optional:
+            problems.append(f"losing samples on {source.topic}: publish reliably, and deeper")
+        elif losing and not source.stream.optional:
             problems.append(self._loss(busy / span))
         if total.malformed > before.malformed:
-            problems.append(
-                f"skipping malformed messages on {source.link.topic}: {source.last_fault}"
-            )
+            problems.append(f"skipping malformed messages on {source.topic}: {source.last_fault}")
         values = {
-            "topic": source.link.topic,
+            "topic": source.topic,
             "rate (Hz)": f"{received / span:.1f}",
             "processing time (ms)": f"{1000 * busy / max(received, 1):.2f}",
             "received": total.received,
-            "dropped": total.dropped,
+            "dropped": total.dropped if source.counts_losses else "unknown",
             "malformed": total.malformed,
         }
         waiting = source.last_heard is None
@@ -92,22 +98,19 @@ class InputMonitor:
             f"{p.qos_profile.reliability.name.lower()}, {p.qos_profile.durability.name.lower()})"
             for p in source.publishers
         )
-        text = f"no input on {source.link.topic} ({source.link.type}); publishers: "
-        advice = f"; {_profile_advice()}" if source.best_effort_images else ""
+        text = f"no input on {source.topic} ({source.link.type}); publishers: "
+        advice = f"; {_transport_advice()}" if source.best_effort_images else ""
         return text + (publishers or "none") + advice
 
     def _loss(self, load: float) -> str:
         if load > OVERLOADED:
             advice = "this node cannot keep up; lower the camera's rate or the tasks' `rate`"
         elif self.input.best_effort_images:
-            advice = _profile_advice()
+            advice = _transport_advice()
         else:
             advice = "the computer or the link is overloaded; try `transport:=compressed`"
-        return f"losing frames on {self.input.link.topic}: {advice}"
+        return f"losing frames on {self.input.topic}: {advice}"
 
 
-def _profile_advice() -> str:
-    return (
-        "Fast DDS loses large best-effort images, so make the camera's publisher reliable, or "
-        f"start it with FASTRTPS_DEFAULT_PROFILES_FILE={profile_path()}"
-    )
+def _transport_advice() -> str:
+    return large_image_advice(get_rmw_implementation_identifier())

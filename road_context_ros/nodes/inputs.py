@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -11,12 +10,17 @@ from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSPolicyKind, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
 
-from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE, Stream
 from road_context_ros.io.messages.samples import read_sample
 from road_context_ros.io.messages.serialization import SerializedMessage, prepare
-from road_context_ros.nodes.topics import QUEUE_POLICIES, message_class
+from road_context_ros.nodes.faults import describe
+from road_context_ros.nodes.topics import (
+    QUEUE_POLICIES,
+    message_class,
+    missing_package,
+    transport_topic,
+)
 
 MATCH_PUBLISHERS = "system_default"
 # Humble does not hand a callback the message's sequence number.
@@ -24,7 +28,10 @@ HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")
 
 
 class Link(NamedTuple):
-    topic: str
+    """How a stream is subscribed to."""
+
+    name: str
+    """The topic before remapping."""
     type: str
     reliable: bool
     latched: bool = False
@@ -32,6 +39,8 @@ class Link(NamedTuple):
 
 @dataclass
 class Counts:
+    """Totals since the input was opened."""
+
     received: int = 0
     dropped: int = 0
     malformed: int = 0
@@ -41,6 +50,8 @@ class Counts:
 
 @dataclass
 class Input:
+    """One stream's subscription. Each message goes to `take` as a sample."""
+
     node: Node
     stream: Stream
     transport: str
@@ -52,7 +63,7 @@ class Input:
     def __post_init__(self) -> None:
         self._subscription: Any = None
         self._sequence: int | None = None
-        self.link = Link("", "", True)
+        self.link, self.topic = Link("", "", True), ""
         self.publishers: list[Any] = []
         self.refresh()
 
@@ -64,6 +75,7 @@ class Input:
         self.close()
         prepare(link.type)
         self.link, self._sequence = link, None
+        self.topic = self.node.resolve_topic_name(link.name)
         qos = (
             QoSProfile(history=HistoryPolicy.KEEP_ALL)
             if self.stream.lossless
@@ -77,7 +89,7 @@ class Input:
         fixed = filter(self._is_overridden, (QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY))
         self._subscription = self.node.create_subscription(
             message_class(link.type),
-            link.topic,
+            link.name,
             self._receive if HAS_MESSAGE_INFO else lambda data: self._receive(data, {}),
             qos,
             qos_overriding_options=QoSOverridingOptions((*QUEUE_POLICIES, *fixed)),
@@ -90,22 +102,27 @@ class Input:
             self._subscription = None
 
     @property
+    def counts_losses(self) -> bool:
+        """Losses show in sequence numbers: one publisher's, and not on Humble or Cyclone DDS."""
+        return bool(self._sequence)
+
+    @property
     def best_effort_images(self) -> bool:
         reliability = self._subscription.qos_profile.reliability
         return self.link.type == IMAGE and reliability == ReliabilityPolicy.BEST_EFFORT
 
     def _is_overridden(self, policy: Any) -> bool:
         # rclpy keeps an override's first value for good, which would stop us from matching later.
-        name = f"qos_overrides.{self.link.topic}.subscription.{policy.name.lower()}"
+        name = f"qos_overrides.{self.topic}.subscription.{policy.name.lower()}"
         if not self.node.has_parameter(name):
             self.node.declare_parameter(name, MATCH_PUBLISHERS)
         return bool(self.node.get_parameter(name).value != MATCH_PUBLISHERS)
 
     def _best_link(self) -> Link:
-        topic = self.node.resolve_topic_name(self.stream.topic)
+        topic = self.stream.topic
         choices = [(topic, self.stream.types[0])]
         if self.stream.is_camera and self.transport != "raw":
-            compressed = (f"{topic.removesuffix('/compressed')}/compressed", COMPRESSED_IMAGE)
+            compressed = (transport_topic(self.node, topic, "compressed"), COMPRESSED_IMAGE)
             choices = [*choices, compressed] if self.transport == "auto" else [compressed]
         found = [self.node.get_publishers_info_by_topic(name) for name, _ in choices]
         for (name, _), publishers in zip(choices, found, strict=True):
@@ -122,7 +139,7 @@ class Input:
         return Link(*choices[0], reliable=True)
 
     def _accepts(self, type_name: str) -> bool:
-        return type_name in self.stream.types and find_spec(type_name.split("/")[0]) is not None
+        return type_name in self.stream.types and not missing_package(type_name)
 
     def _receive(self, data: bytes, info: Mapping[str, Any]) -> None:
         self.last_heard = time.monotonic()
@@ -133,7 +150,7 @@ class Input:
         self._sequence = sequence
         try:
             self.take(read_sample(self.stream, SerializedMessage(self.link.type, data)))
-        except InputError as error:
+        except Exception as error:  # No message may stop the node.
             self.counts.malformed += 1
-            self.last_fault = str(error)
+            self.last_fault = describe(error)
         self.counts.busy += time.monotonic() - self.last_heard

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from road_context_ros.core.errors import InputError
 from road_context_ros.core.process_tuning import keep_blas_to_one_thread, reuse_frame_memory
+from road_context_ros.nodes.faults import describe
 
 
 def main(executable: str) -> int:
@@ -19,11 +19,11 @@ def main(executable: str) -> int:
         _run(executable)
     except KeyboardInterrupt:
         pass
-    except InputError as error:
-        print(f"{executable}: {error}", file=sys.stderr)
-        return 1
     except ModuleNotFoundError as error:
         print(f"{executable}: {sys.executable} has no module {error.name}", file=sys.stderr)
+        return 1
+    except Exception as error:
+        print(f"{executable}: {describe(error)}", file=sys.stderr)
         return 1
     return 0
 

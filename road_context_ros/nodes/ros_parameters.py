@@ -1,28 +1,44 @@
 """Our declarations as ROS parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from road_context_ros.core.parameters import Declaration, Parameters
+from road_context_ros.camera.extrinsics import CameraParameters
+from road_context_ros.core.parameters import (
+    Declaration,
+    Parameters,
+    likely_meant,
+    unknown_parameter,
+)
+from road_context_ros.inference.runtime import Runtime
+from road_context_ros.nodes.options import FrontCameraOptions, PlayerOptions, VisualizerOptions
+from road_context_ros.registry import TASKS, declarations
 
 P = TypeVar("P", bound=Parameters)
+SHARED_NAMES = {
+    name
+    for kind in (Runtime, CameraParameters, FrontCameraOptions, VisualizerOptions, PlayerOptions)
+    for name in kind.declarations()
+}
 
 
 def declare(
-    node: Node, declarations: Mapping[str, Declaration], *, read_only: bool = False
+    node: Node, wanted: Mapping[str, Declaration], *, read_only: bool = False
 ) -> dict[str, Any]:
     """Declare each parameter, and give its checked value."""
     values = {}
-    for name, declaration in declarations.items():
+    for name, declaration in wanted.items():
         # Typed dynamically so that 5 serves for 5.0. `checked` refuses any other type.
         loose = ParameterDescriptor(dynamic_typing=True)
         given = node.declare_parameter(name, declaration.default, loose).value
         if isinstance(declaration.default, str) and type(given) is int:
             given = str(given)  # `lane_id:=3` is parsed as a number.
+        elif isinstance(declaration.default, str) and isinstance(given, list):
+            given = ",".join(map(str, given))  # `tasks: [vehicles, lane]`
         values[name] = declaration.checked(name, given)
         node.undeclare_parameter(name)
         descriptor = _descriptor(declaration, read_only)
@@ -35,6 +51,26 @@ def declare_part(node: Node, task: str, part: type[P]) -> P:
     named = {f"{task}.{name}": declared for name, declared in part.declarations().items()}
     values = declare(node, named, read_only=True)
     return part(**{name.removeprefix(f"{task}."): value for name, value in values.items()})
+
+
+def misspelt_parameters(node: Node, tasks: Collection[str]) -> list[str]:
+    """A notice for each name that `node` was given, that looks like ours and is not.
+
+    One file may serve a whole robot, so a name that is unlike any of ours is only logged. Names
+    under a task that is not in `tasks` are left to that task's node.
+    """
+    known = {*node.get_parameters_by_prefix(""), *SHARED_NAMES}
+    skipped = ("qos_overrides.", *(f"{task}." for task in TASKS if task not in tasks))
+    # rclpy has no public list of what it was given.
+    unknown = sorted(
+        n for n in node._parameter_overrides.keys() - known if not n.startswith(skipped)
+    )
+    if unknown:
+        known.update(declarations())
+    misspelt = [n for n in unknown if n.partition(".")[0] in tasks or likely_meant(n, known)]
+    if foreign := [name for name in unknown if name not in misspelt]:
+        node.get_logger().info(f"ignoring parameters that are not ours: {', '.join(foreign)}")
+    return [unknown_parameter(name, known) for name in misspelt]
 
 
 def _descriptor(declaration: Declaration, read_only: bool) -> ParameterDescriptor:

@@ -15,6 +15,7 @@ from road_context_ros.io.messages.images import image_message
 from road_context_ros.io.messages.results import type_name, write_result
 from road_context_ros.io.messages.serialization import SerializedMessage, header_message
 from road_context_ros.nodes.diagnostics import Health, InputMonitor
+from road_context_ros.nodes.faults import describe
 from road_context_ros.nodes.inputs import Input
 from road_context_ros.nodes.managed_node import ManagedNode
 from road_context_ros.nodes.options import FrontCameraOptions, NodeOptions
@@ -38,13 +39,13 @@ class TaskNode(ManagedNode[NodeOptions]):
         super().__init__(
             executable, FrontCameraOptions if executable == "front_camera" else NodeOptions
         )
-        self._tasks = [executable]
+        self.tasks = [executable]
         if isinstance(self.options, FrontCameraOptions):
-            self._tasks = list(dict.fromkeys(self.options.tasks.replace(" ", "").split(",")))
-            if not set(self._tasks) <= set(FRONT_TASKS):
+            self.tasks = list(dict.fromkeys(self.options.tasks.replace(" ", "").split(",")))
+            if not set(self.tasks) <= set(FRONT_TASKS):
                 known = ", ".join(FRONT_TASKS)
                 raise InputError(f"tasks must be among {known}, not {self.options.tasks!r}")
-        self._values = declare(self, declarations(self._tasks))
+        self._values = declare(self, declarations(self.tasks))
         self._pipeline = Pipeline((), Configuration())
         self._outputs: dict[str, Any] = {}
         self._monitors: list[InputMonitor] = []
@@ -52,8 +53,8 @@ class TaskNode(ManagedNode[NodeOptions]):
         self.add_on_set_parameters_callback(self._change_parameters)
 
     def load(self) -> None:
-        self._pipeline = Pipeline(self._tasks, self._configuration(self._values))
-        for kind in (kind for name in self._tasks for kind in find_task(name).results):
+        self._pipeline = Pipeline(self.tasks, self._configuration(self._values))
+        for kind in (kind for name in self.tasks for kind in find_task(name).results):
             self._outputs[kind.topic] = advertise(
                 self, type_name(kind), kind.topic, result_qos(kind)
             )
@@ -66,7 +67,7 @@ class TaskNode(ManagedNode[NodeOptions]):
             self.destroy_publisher(self._outputs.popitem()[1])
 
     def connect(self) -> None:
-        for stream in streams_of(self._tasks):
+        for stream in streams_of(self.tasks):
             self._monitors.append(
                 InputMonitor(Input(self, stream, self.options.transport, self._take))
             )
@@ -138,7 +139,7 @@ class TaskNode(ManagedNode[NodeOptions]):
         try:
             configuration = self._configuration(self._values | changes)
             self._publish(self._pipeline.reconfigure(configuration, self._now()))
-        except InputError as error:
-            return SetParametersResult(successful=False, reason=str(error))
+        except Exception as error:
+            return SetParametersResult(successful=False, reason=describe(error))
         self._values |= changes
         return SetParametersResult(successful=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from rclpy.node import Node
@@ -18,9 +19,29 @@ QUEUE_POLICIES = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH)
 ALL_POLICIES = (*QUEUE_POLICIES, QoSPolicyKind.DURABILITY, QoSPolicyKind.RELIABILITY)
 
 
+def missing_package(type_name: str) -> str:
+    """The package of a message type, if it is not installed."""
+    package = type_name.partition("/")[0]
+    return "" if find_spec(package) else package
+
+
 def message_class(name: str) -> Any:
     package, _, kind = name.split("/")
     return getattr(import_module(f"{package}.msg"), kind)
+
+
+def transport_topic(node: Node, topic: str, transport: str) -> str:
+    """The name to give rclpy for an image_transport topic, such as `topic`/compressed.
+
+    It follows a remap of `topic`. rclpy remaps every name that it is given, so never give it a
+    resolved one: two swapped topics would be swapped back.
+    """
+    resolved, own = node.resolve_topic_name(topic), f"{topic}/{transport}"
+    if resolved.endswith(f"/{transport}"):
+        return topic
+    if node.resolve_topic_name(own) != node.resolve_topic_name(own, only_expand=True):
+        return own
+    return f"{resolved}/{transport}"
 
 
 def result_qos(kind: type[Result]) -> QoSProfile:

@@ -2,6 +2,7 @@
 
 import array
 import itertools
+import re
 
 import cv2
 import numpy as np
@@ -24,11 +25,13 @@ msg = pytest.importorskip(
     "road_context_ros.msg", reason="the package is not built; use scripts/test"
 )
 
+from builtin_interfaces.msg import Time
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
@@ -146,6 +149,7 @@ def test_a_bad_parameter_or_model_is_refused_while_the_node_runs_on(bench, highw
         ).results[0]
 
     assert "model for driver" in change("road_type.model", str(SHIPPED / "driver")).reason
+    assert not change("road_type.model", "~nobody/model").successful
     assert not change("road_type.highway_speed", 500).successful
     assert not change("road_type.highway_speed", "fast").successful
     assert change("road_type.model", str(SHIPPED / "road_type")).successful
@@ -180,6 +184,81 @@ def test_a_bad_start_gets_one_line(bench, parameter, cause):
     bench.wait(lambda: process.poll() is not None)
     assert (process.returncode, process.output().count("\n")) == (1, 1)
     assert cause in process.output()
+
+
+def test_a_parameter_file_has_its_typos_named_and_others_names_left_alone(bench, tmp_path):
+    (tmp_path / "robot.yaml").write_text(
+        "/**: {ros__parameters: {camera_hieght: 1.3, lane: {zzz: 1}, tasks: [lane, road_type],"
+        " driver: {rate: 2.0}, activation: true, robot_description: x}}"
+    )
+    find = bench.diagnostics()
+    process = bench.start("front_camera", {}, "--params-file", tmp_path / "robot.yaml")
+    status = bench.wait(lambda: find("front_camera: parameters"))
+    assert re.findall("no parameter '(.*?)'", status.message) == ["camera_hieght", "lane.zzz"]
+    assert bench.wait(lambda: "did you mean camera_height?" in process.output())
+    assert "not ours: robot_description\n" in process.output()
+
+
+def test_a_broken_parameter_file_gets_one_line(bench, tmp_path):
+    (tmp_path / "broken.yaml").write_text("rate: [")
+    process = bench.start("passage", {}, "--params-file", tmp_path / "broken.yaml")
+    bench.wait(lambda: process.poll() is not None)
+    assert process.returncode == 1
+    assert "broken.yaml" in process.output().splitlines()[-1]
+
+
+def test_a_result_that_cannot_be_read_is_reported_and_the_visualizer_lives(bench):
+    find, output = (
+        bench.diagnostics(),
+        bench.node.create_publisher(msg.Lane, "road_context/lane", 1),
+    )
+    bench.start("visualizer")
+    status = bench.wait(lambda: find("errors"), lambda: output.publish(msg.Lane(status=200)))
+    assert (status.level, "200" in status.message) == (status.ERROR, True)
+
+
+@pytest.mark.parametrize("transport", ["raw", "compressed"])
+def test_two_cameras_can_be_swapped(bench, transport):
+    cabin, suffix = "camera/cabin/image_raw", "/compressed" * (transport == "compressed")
+    find, swap = bench.diagnostics(), ("-r", f"{FRONT}:={cabin}", "-r", f"{cabin}:={FRONT}")
+    bench.start("road_type", {"transport": transport}, *swap)
+    status = bench.wait(lambda: find("front input"))
+    assert (status.values[0].value, bench.node.count_subscribers(cabin + suffix)) == (
+        f"{bench.namespace}/{cabin}{suffix}",
+        1,
+    )
+    assert {pair.key: pair.value for pair in status.values}["dropped"] == "unknown"
+
+
+def test_simulated_time_is_followed_without_a_callback_for_each_tick(bench):
+    import rclpy
+
+    from road_context_ros.nodes.sim_time import PolledClock
+
+    node = PolledClock("polled", parameter_overrides=[Parameter("use_sim_time", value=True)])
+    clock, output = node.get_clock(), bench.node.create_publisher(Clock, "/clock", 1)
+
+    def tick(second):
+        output.publish(Clock(clock=Time(sec=second)))
+        rclpy.spin_once(node, timeout_sec=0.01)
+
+    bench.wait(lambda: node.get_clock().now().nanoseconds == 5e9, lambda: tick(5))
+    for _ in range(10):
+        tick(6)
+    assert clock.now().nanoseconds == 5e9
+    assert bench.wait(lambda: node.get_clock().now().nanoseconds == 6e9)
+    assert node.set_parameters([Parameter("use_sim_time", value=False)])[0].successful
+    assert node.get_clock().now().nanoseconds > 1e18
+    node.destroy_node()
+
+
+def test_the_advice_on_lost_images_fits_the_middleware(monkeypatch):
+    from road_context_ros.nodes.dds import large_image_advice
+
+    assert "Fast DDS" not in large_image_advice("rmw_cyclonedds_cpp")
+    for distro, variable in (("jazzy", "FASTRTPS"), ("kilted", "FASTDDS")):
+        monkeypatch.setenv("ROS_DISTRO", distro)
+        assert f"{variable}_DEFAULT_PROFILES_FILE=" in large_image_advice("rmw_fastrtps_cpp")
 
 
 def test_a_lifecycle_manager_can_take_it_round_twice(bench, highway):
