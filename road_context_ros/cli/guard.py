@@ -4,9 +4,23 @@ import logging
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Callable
 
 from road_context_ros.core.errors import InputError
+
+DEBUG = "ROAD_CONTEXT_DEBUG"
+
+
+def describe(error: Exception) -> str:
+    """One line, also for an error that was not foreseen."""
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    if os.environ.get(DEBUG):
+        traceback.print_exception(error)
+    return (
+        f"unexpected {type(error).__name__}: {' '.join(str(error).split())} ({DEBUG}=1 shows where)"
+    )
 
 
 def guarded(command: Callable[[], int], name: str) -> int:
@@ -23,7 +37,7 @@ def guarded(command: Callable[[], int], name: str) -> int:
         return 141
     except ModuleNotFoundError as error:
         cause = f"{sys.executable} has no module {error.name}; see docs/install.md"
-    except (InputError, OSError) as error:
-        cause = str(error)
+    except Exception as error:
+        cause = describe(error)
     print(f"{name}: {cause}", file=sys.stderr)
     return 1

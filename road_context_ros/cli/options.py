@@ -4,22 +4,23 @@ import json
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import cv2
-import yaml
 
-from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.cli.params_file import read_params_file
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.notices import Notices
 from road_context_ros.core.parameters import Value
 from road_context_ros.core.streams import STREAMS
 from road_context_ros.inference.model_folder import task_of
 from road_context_ros.io.messages.results import plain
 from road_context_ros.io.sources import FOLDER_FPS
-from road_context_ros.registry import SHARED_PARAMETERS, TASKS, Configuration, declaration_of
+from road_context_ros.registry import TASKS, Configuration, declaration_of
 
 TOPIC_FLAGS = ("front", "cabin", "radar")
+BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 
 
 def positive(text: str) -> float:
@@ -111,12 +112,14 @@ def add_parameters(parser: ArgumentParser) -> None:
     )
 
 
-def configure(options: Namespace) -> Configuration:
-    values = _read_params_file(options.params_file) if options.params_file else {}
+def configure(options: Namespace, notices: Notices | None = None) -> Configuration:
+    """What is ignored in a parameter file is logged, and added to `notices`."""
+    notices, values = notices or Notices(), {}
+    if options.params_file:
+        values = read_params_file(options.params_file, notices)
+    notices.log_as("road-context")
     for name, text in options.set:
-        is_text = isinstance(declaration_of(name).default, str)
-        with error_context(name, yaml.YAMLError):
-            values[name] = text if is_text else yaml.safe_load(text)
+        values[name] = _parse_value(text, declaration_of(name).default)
     for folder in options.model:
         values[f"{getattr(options, 'task', None) or task_of(folder)}.model"] = str(folder)
     configuration = Configuration(values)
@@ -124,25 +127,14 @@ def configure(options: Namespace) -> Configuration:
     return configuration
 
 
-def _read_params_file(path: Path) -> dict[str, Value]:
-    """Take the tasks' parameters from under any node, and leave those of the nodes themselves."""
-    with error_context(path, yaml.YAMLError):
-        found = [
-            (name.partition("ros__parameters.")[2], value)
-            for name, value in _flatten(yaml.safe_load(path.read_bytes()))
-        ]
-        if not any(name for name, _ in found):
-            raise InputError("has no ros__parameters")
-        ours = (*TASKS, *SHARED_PARAMETERS)
-        return dict(Configuration({n: v for n, v in found if n.split(".")[0] in ours}).values)
-
-
-def _flatten(tree: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    if not isinstance(tree, dict):
-        yield prefix.removesuffix("."), tree
-        return
-    for key, branch in tree.items():
-        yield from _flatten(branch, f"{prefix}{key}.")
+def _parse_value(text: str, default: Value) -> Value:
+    """Text that is not of the default's type is passed on, to be refused by name."""
+    if isinstance(default, bool):
+        return BOOLEANS.get(text.strip().lower(), text)
+    try:
+        return type(default)(text)
+    except ValueError:
+        return text
 
 
 def print_json(value: object, *, indent: int | None = None) -> None:

@@ -2,9 +2,11 @@
 
 import logging
 import multiprocessing
+import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
@@ -14,12 +16,14 @@ from typing import NamedTuple, TypeAlias
 
 from tqdm import tqdm
 
+from road_context_ros.cli.guard import describe
 from road_context_ros.cli.job import Job
 from road_context_ros.core.errors import InputError, error_context
 
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 10
+CLEAN_UP_SECONDS = 2
 
 
 class JobOutput(NamedTuple):
@@ -60,7 +64,7 @@ def _attempt(job: Job, work: Callable[[], bool]) -> bool:
     except (InputError, OSError) as error:
         log.error("road-context: %s", error)
     except Exception as error:
-        log.error("road-context: %s: %s: %s", job.input, type(error).__name__, error)
+        log.error("road-context: %s: %s", job.input, describe(error))
     return False
 
 
@@ -131,7 +135,7 @@ def _local_processes(count: int) -> Iterator[Submit]:
     others = set(context.active_children())
 
     def isolated(job: Job) -> JobOutput:
-        with ProcessPoolExecutor(1, context) as pool:
+        with ProcessPoolExecutor(1, context, _end_with_parent) as pool:
             return pool.submit(_run_interruptibly, job).result()
 
     with ThreadPoolExecutor(count) as threads:
@@ -141,6 +145,19 @@ def _local_processes(count: int) -> Iterator[Submit]:
             threads.shutdown(wait=False, cancel_futures=True)
             for worker in set(context.active_children()) - others:
                 worker.terminate()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed outright cannot end its workers, so each watches for that."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(CLEAN_UP_SECONDS)
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run_interruptibly(job: Job) -> JobOutput:

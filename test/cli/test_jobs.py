@@ -95,6 +95,16 @@ def test_stopping_ends_the_workers_and_leaves_no_draft(logs):
     assert not any(Path("out").iterdir())
 
 
+def test_workers_end_when_their_parent_is_killed(logs):
+    os.mkfifo("stuck.csv")
+    command = [sys.executable, "-m", "road_context_ros", "process", "stuck.csv", "--csv", "out"]
+    process = subprocess.Popen([*command, "--jobs", "2"], stdout=subprocess.PIPE)
+    with process, Path("stuck.csv").open("w"):
+        process.kill()
+        process.communicate(timeout=60)  # The pipe closes when the last worker has gone.
+    assert not any(Path("out").iterdir())
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
