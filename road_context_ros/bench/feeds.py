@@ -26,6 +26,8 @@ LANE_SECONDS = 300
 
 @dataclass(frozen=True)
 class Feed:
+    """One sensor's samples, and the rate that they are played at."""
+
     name: str
     samples: Sequence[Sample]
     rate: float
@@ -47,6 +49,11 @@ class Feed:
         """It plays forwards, then backwards, so that nothing jumps."""
         last = len(self.samples) - 1
         return last - abs(index % (2 * last) - last)
+
+    def bgr(self, index: int) -> Array:
+        frame = self.samples[self.place(index)]
+        assert isinstance(frame, Frame)
+        return frame.image.bgr
 
     def serialized(self, index: int, stamp: Stamp) -> SerializedMessage:
         return restamped(self.serialized_messages[self.place(index)], stamp)

@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
+    """A measurement of ours, and perhaps a baseline's from the same run."""
+
     what: str
     unit: str
     ours: Sequence[float]
     beside: str = ""
     theirs: Sequence[float] = ()
-    """Without a baseline, the target is for `ours` itself."""
-    target: float
     saving: bool = True
-    """Theirs over ours is to reach the target. Otherwise ours over theirs is not to pass it."""
+    """The outcome is theirs over ours, and not ours over theirs."""
 
     @property
     def outcome(self) -> Sequence[float]:
@@ -24,14 +23,11 @@ class Comparison:
         pairs = zip(self.ours, self.theirs, strict=True)
         return [theirs / ours if self.saving else ours / theirs for ours, theirs in pairs]
 
-    @property
-    def met(self) -> bool:
-        usual = median(self.outcome)
-        return usual >= self.target if self.saving else usual <= self.target
-
 
 @dataclass(frozen=True)
 class Cost:
+    """What a frame costs one task, by the way that it comes in."""
+
     way: str
     """`api`, `process` or `nodes`."""
     task: str

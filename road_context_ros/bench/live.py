@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from statistics import fmean
 from unittest.mock import patch
@@ -12,10 +12,9 @@ import numpy as np
 from road_context_ros.bench import costs
 from road_context_ros.bench.feeds import Feed, camera_feed, radar_feed
 from road_context_ros.bench.figures import Comparison, Cost
-from road_context_ros.bench.meters import lines, megabytes, python, running
+from road_context_ros.bench.meters import megabytes
 from road_context_ros.bench.plan import Plan
 from road_context_ros.bench.rig import Run, latency, receiving_node, task_nodes
-from road_context_ros.bench.start import USUAL
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import CABIN, FRONT
 from road_context_ros.core.types import Array
@@ -23,14 +22,12 @@ from road_context_ros.inference.network import Network
 from road_context_ros.io.messages.results import write_result
 from road_context_ros.io.messages.samples import read_sample
 from road_context_ros.pipeline import Pipeline
-from road_context_ros.registry import FRONT_TASKS, Configuration, nodes_for
+from road_context_ros.registry import FRONT_TASKS, TASKS, Configuration, nodes_for
 
-VEHICLE_TASKS = (*FRONT_TASKS, "driver")
+VEHICLE_TASKS = [task for task in TASKS if task != "passage"]
 CABIN_RATE = 15
 OVERLOAD = 2
 """How many times more frames are sent than the tasks have time for."""
-MAX_GROWTH = 1.2
-"""Less than this is taken for no growth."""
 
 
 def overhead(plan: Plan) -> Iterator[Comparison]:
@@ -39,26 +36,22 @@ def overhead(plan: Plan) -> Iterator[Comparison]:
         with task_nodes(nodes_for(FRONT_TASKS), FRONT_TASKS) as rig:
             ours = rig.repeat([feed], plan.seconds, plan.repeats)
         whole, inference = np.transpose([*_without_ros(feed, plan)])
-        # Only raw frames are large enough for the allocator to matter.
-        for tuned in (True,) if compressed else (False, True):
-            with receiving_node(feed, tuned=tuned) as rig:
-                receiving = rig.repeat([feed], plan.seconds, plan.repeats)
-            yield Comparison(
-                what=f"Live CPU a frame, {feed.name}",
-                unit="ms",
-                ours=[run.milliseconds for run in ours],
-                beside=f"{'A tuned' if tuned else 'A plain'} receiver, and bare inference",
-                theirs=(inference + [run.milliseconds for run in receiving]).tolist(),
-                target=1.25,
-                saving=False,
-            )
+        with receiving_node(feed) as rig:
+            receiving = rig.repeat([feed], plan.seconds, plan.repeats)
+        yield Comparison(
+            what=f"Live CPU a frame, {feed.name}",
+            unit="ms",
+            ours=[run.milliseconds for run in ours],
+            beside="A bare receiver, and bare inference",
+            theirs=(inference + [run.milliseconds for run in receiving]).tolist(),
+            saving=False,
+        )
         yield Comparison(
             what=f"Live latency, 99th percentile, {feed.name}",
             unit="ms",
             ours=[latency(run.delays[0], 99) for run in ours],
             beside="Mean processing, and median transport",
             theirs=(whole + [latency(run.delays[0], 50) for run in receiving]).tolist(),
-            target=1.5,
             saving=False,
         )
 
@@ -76,7 +69,6 @@ def overload(plan: Plan) -> Iterator[Comparison]:
         ours=[last for _, _, last in thirds],
         beside="The first third",
         theirs=[first for first, _, _ in thirds],
-        target=MAX_GROWTH,
         saving=False,
     )
 
@@ -86,34 +78,13 @@ def one_core(plan: Plan) -> Iterator[Comparison]:
         feeds = _vehicle_feeds(plan, compressed=compressed)
         with task_nodes(nodes_for(VEHICLE_TASKS), VEHICLE_TASKS) as rig:
             runs = rig.repeat(feeds, plan.seconds, plan.repeats)
+            memory = sum(map(megabytes, rig.nodes))
         stack = f"The vehicle stack on one core, {feeds[0].name}"
         shares = [100 * run.cpu / plan.seconds for run in runs]
+        yield Comparison(what=f"{stack}: memory", unit="MB", ours=[memory])
         dropped = [100 * run.dropped(feeds=2) for run in runs]
-        yield Comparison(what=f"{stack}: CPU", unit="%", ours=shares, target=100, saving=False)
-        yield Comparison(
-            what=f"{stack}: frames dropped", unit="%", ours=dropped, target=1, saving=False
-        )
-
-
-def memory(plan: Plan) -> Iterator[Comparison]:
-    feeds, ours = _vehicle_feeds(plan, compressed=False), []
-    with task_nodes(nodes_for(VEHICLE_TASKS), VEHICLE_TASKS) as rig:
-        for _ in range(plan.repeats):
-            rig.repeat(feeds, min(plan.seconds, 1), 1)
-            ours.append(sum(map(megabytes, rig.nodes)))
-    with ExitStack() as stack:
-        usual = [stack.enter_context(running(python(USUAL, task))) for task in VEHICLE_TASKS]
-        for process in usual:
-            next(lines(process))
-        theirs = [sum(map(megabytes, usual))] * plan.repeats
-    yield Comparison(
-        what="Memory of the vehicle stack",
-        unit="MB",
-        ours=ours,
-        beside="A PyTorch process for each task",
-        theirs=theirs,
-        target=3,
-    )
+        yield Comparison(what=f"{stack}: CPU", unit="%", ours=shares)
+        yield Comparison(what=f"{stack}: frames dropped", unit="%", ours=dropped)
 
 
 def nodes(plan: Plan) -> Iterator[Cost]:

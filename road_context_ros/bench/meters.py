@@ -67,12 +67,6 @@ def running(command: Iterable[object], output: IO[str] | None = None) -> Iterato
             process.kill()
 
 
-def lines(process: Process) -> Iterator[str]:
-    """What it prints. Asking for more than that is an error."""
-    yield from process.stdout or ()
-    raise stopped(process)
-
-
 def stopped(process: Process) -> InputError:
     said = process.stderr.read().splitlines() if process.stderr else []
     return InputError(f"a measured process stopped early: {said[-1] if said else process.args!r}")

@@ -18,7 +18,7 @@ from road_context_ros.scenery.road import Scene, render_road
 
 SIZES = {"480p": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 FPS = 30
-IMAGE_TYPES = 16
+IMAGES = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,8 @@ class Plan:
     folder: Path
     """For files that the run makes."""
     own_video: Path | None
+    peer: Path | None
+    """An ONNX network to time beside the front tasks."""
     repeats: int
     seconds: float
     """Of video, in each repeat."""
@@ -43,18 +45,18 @@ class Plan:
             return self.own_video
         path = self.folder / "simulated.mp4"
         with video_writer(path) as write:
-            for index in range(max(self.frames, IMAGE_TYPES)):
+            for index in range(max(self.frames, IMAGES)):
                 road = render_road(Scene(Road.HIGHWAY), 0.8 * index, SIZES["720p"])
                 write(nanoseconds(index / FPS), road)
         return path
 
     @cached_property
     def road(self) -> list[Array]:
-        frames = islice(camera_frames(self.video, FRONT, {}), IMAGE_TYPES)
-        if len(images := [frame.image().bgr for frame in frames]) < IMAGE_TYPES:
-            raise InputError(f"{self.video}: has under {IMAGE_TYPES} frames")
+        frames = islice(camera_frames(self.video, FRONT, {}), IMAGES)
+        if len(images := [frame.image().bgr for frame in frames]) < IMAGES:
+            raise InputError(f"{self.video}: has under {IMAGES} frames")
         return images
 
     @cached_property
     def cabin(self) -> list[Array]:
-        return [render_cabin("texting_right", index / FPS) for index in range(IMAGE_TYPES)]
+        return [render_cabin("texting_right", index / FPS) for index in range(IMAGES)]

@@ -141,10 +141,11 @@ def task_nodes(
 
 
 @contextmanager
-def receiving_node(feed: Feed, *, tuned: bool) -> Iterator[Rig]:
-    """A node that only receives, and does not even deserialise."""
-    command = python(STOPWATCH, f"{NAMESPACE}/{feed.topic}={feed.serialized_messages[0].type}")
-    command += ["--tuned"] if tuned else []
+def receiving_node(feed: Feed) -> Iterator[Rig]:
+    """A node that only receives, and does not even deserialise. It has our allocator settings."""
+    command = python(
+        STOPWATCH, f"{NAMESPACE}/{feed.topic}={feed.serialized_messages[0].type}", "--tuned"
+    )
     with _apart() as (sender, log), ExitStack() as stack:
         with pinned(NODES_CORE):
             node = stack.enter_context(running(command, log))

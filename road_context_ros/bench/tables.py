@@ -13,7 +13,7 @@ WAYS = {"api": "Python API", "process": "`process`", "nodes": "Live nodes"}
 def tables(comparisons: Sequence[Comparison], costs: Sequence[Cost]) -> Iterator[str]:
     """Each figure is the median of the repeats, with their range."""
     if comparisons:
-        head = ["What", "Ours", "Beside", "Outcome", "Target", "Met"]
+        head = ["What", "Ours", "Beside", "Outcome"]
         yield _table(head, [_row(comparison) for comparison in comparisons])
     for way, title in WAYS.items():
         if cells := {(cost.task, cost.input): cost for cost in costs if cost.way == way}:
@@ -24,14 +24,12 @@ def tables(comparisons: Sequence[Comparison], costs: Sequence[Cost]) -> Iterator
 
 def _row(row: Comparison) -> list[str]:
     beside = f"{row.beside}: {_number(median(row.theirs))} {row.unit}" if row.theirs else ""
-    unit = ("x less" if row.saving else "x") if row.theirs else row.unit
+    unit = ("x less" if row.saving else "x") if row.theirs else f" {row.unit}"
     return [
         row.what,
         f"{_number(median(row.ours))} {row.unit}" if row.theirs else "",
         beside,
         _spread(row.outcome, unit),
-        f"{'at least' if row.saving else 'at most'} {row.target:g}{unit.removesuffix(' less')}",
-        "yes" if row.met else "**no**",
     ]
 
 

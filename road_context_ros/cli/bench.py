@@ -1,4 +1,4 @@
-"""Time the tasks beside their baselines, on a simulated drive or on your own video."""
+"""Time the tasks on this computer, on a simulated drive or on your own video."""
 
 import logging
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -11,13 +11,15 @@ import cv2
 
 from road_context_ros.bench.costs import CHOICES
 from road_context_ros.bench.figures import Comparison, Cost
-from road_context_ros.bench.parts import PARTS
+from road_context_ros.bench.parts import PARTS, can_run, run_part
 from road_context_ros.bench.plan import SIZES, Plan
 from road_context_ros.bench.tables import tables
 from road_context_ros.cli.options import count, positive, print_json
 from road_context_ros.core.image import size_of
 
 log = logging.getLogger(__name__)
+
+NEEDED = "ROS, and this package built with colcon"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             metavar="a,b",
             help=f"{purpose}: {', '.join(choices)}",
         )
+    parser.add_argument("--peer", type=Path, metavar="ONNX", help="a network to time beside ours")
     parser.add_argument("--repeats", type=count, default=3, metavar="N", help="default: 3")
     parser.add_argument(
         "--seconds", type=positive, default=2.0, metavar="S", help="of video a repeat; default: 2"
@@ -43,12 +46,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     cv2.setNumThreads(1)
-    skipped = {name: lacked for name in options.parts if (lacked := PARTS[name].lacks())}
+    skipped = {name: [NEEDED] for name in options.parts if not can_run(name)}
     figures: list[Comparison | Cost] = []
     with TemporaryDirectory(prefix="road-context-bench-") as folder:
         plan = Plan(
             folder=Path(folder),
             own_video=options.video,
+            peer=options.peer,
             repeats=options.repeats,
             seconds=options.seconds,
             tasks=options.tasks,
@@ -58,12 +62,12 @@ def run(options: Namespace) -> int:
             log.info("%s: is %dx%d", options.video, *size_of(plan.road[0]))
         for name in (name for name in options.parts if name not in skipped):
             log.info("measuring %s", name)
-            figures += PARTS[name].run(plan)
+            figures += run_part(name, plan)
     comparisons = [figure for figure in figures if isinstance(figure, Comparison)]
     costs = [figure for figure in figures if isinstance(figure, Cost)]
     road = str(options.video or "simulated")
     if options.json:
-        rows = [asdict(row) | {"outcome": row.outcome, "met": row.met} for row in comparisons]
+        rows = [asdict(row) | {"outcome": row.outcome} for row in comparisons]
         found = {"comparisons": rows, "costs": list(map(asdict, costs)), "skipped": skipped}
         print_json({"road": road} | found, indent=2)
         return 0

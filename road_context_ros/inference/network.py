@@ -32,7 +32,8 @@ class Network:
             raise InputError(f"device {device} did not start: it needs a working GPU")
         session.disable_fallback()
         self._session = session
-        self.inputs = [port.name for port in session.get_inputs()]
+        self.input_ports = session.get_inputs()
+        self.inputs = [port.name for port in self.input_ports]
         self.outputs = [port.name for port in session.get_outputs()]
 
     def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
