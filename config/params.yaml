@@ -9,17 +9,17 @@
     # The frame of metres, angles and markers.
     base_frame: "base_link"
     # Metres from the road up to the lens. With 0, the height, pitch and yaw are estimated.
-    camera_height: 0.0
+    # camera_height: 0.0
     # Metres that the lens is ahead of the base frame.
-    camera_x: 0.0
+    # camera_x: 0.0
     # Metres that the lens is left of the base frame.
-    camera_y: 0.0
+    # camera_y: 0.0
     # Radians that the camera looks down.
-    camera_pitch: 0.0
+    # camera_pitch: 0.0
     # Radians that the camera looks left.
-    camera_yaw: 0.0
+    # camera_yaw: 0.0
     # Radians that the camera is turned clockwise, seen from behind.
-    camera_roll: 0.0
+    # camera_roll: 0.0
     # Correct the pitch from the road's horizon, over slopes and under braking.
     camera_follows_road: true
     # A camera_calibration YAML file, to use in place of CameraInfo.
@@ -31,7 +31,7 @@
     # The radar's fields, where a guess is wrong: speed=intensity,strength=none.
     radar_fields: ""
     # From straight ahead to the radar's x axis, in rad, left positive.
-    radar_yaw: 0.0
+    # radar_yaw: 0.0
 
     road_type:
       # Model folder. Empty for the default model.

@@ -59,7 +59,14 @@ def streams_of(tasks: Iterable[str]) -> tuple[Stream, ...]:
 def fed_by(streams: Iterable[Stream], tasks: Iterable[str] = TASKS) -> list[str]:
     """Those of `tasks` that can run on `streams`."""
     driving = {stream for stream in streams if not stream.optional}
-    return [name for name in tasks if driving.intersection(streams_of([name]))]
+    return [
+        name
+        for name in tasks
+        if any(
+            driving.intersection(task.streams).difference(task.side_streams)
+            for task in map(find_task, with_needs([name]))
+        )
+    ]
 
 
 def nodes_for(tasks: Iterable[str]) -> list[str]:

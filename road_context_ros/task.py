@@ -107,6 +107,8 @@ class Task(Generic[P]):
     secondary_results: tuple[type[Result], ...] = ()
     settings: type[P]
     streams: tuple[Stream, ...]
+    side_streams: tuple[Stream, ...] = ()
+    """Those of `streams` that are not enough for it to run on, though another task can."""
     needs: tuple[str, ...] = ()
     """Tasks whose results its estimator takes. They run too, once, and so do their streams."""
     estimator: Callable[[P, Shared], Estimator]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from road_context_ros.core.image import CameraImage
+from road_context_ros.core.mounting import Mounting
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.streams import Stream
 from road_context_ros.core.types import Array
@@ -17,6 +18,8 @@ class Sample:
     stamp: Stamp | None
     """None where the input has no stamp. Estimators never see that: use `time`."""
     frame_id: str = ""
+    mounting: Mounting | None = None
+    """Where its sensor is on the vehicle. The pipeline fills it in."""
 
     @property
     def time(self) -> Stamp:
@@ -41,6 +44,23 @@ class Calibration(Sample):
     distortion: tuple[float, ...] = ()
     serialised: bytes = b""
     """The whole message, where it came as one, to be passed on."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectedBoxes(Sample):
+    """Another detector's boxes in one front image, under its own class names."""
+
+    xyxy: Array
+    """Nx4: left, top, right and bottom, in pixels."""
+    scores: Array
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transforms(Sample):
+    """Static transforms: for each child frame, its parent and its 4x4 pose in that parent."""
+
+    poses: Mapping[str, tuple[str, Array]]
 
 
 @dataclass(frozen=True, kw_only=True)

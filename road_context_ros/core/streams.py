@@ -39,6 +39,12 @@ FRONT_INFO = Stream(
     optional=True,
     lasting=True,
 )
+DETECTIONS = Stream(
+    "detections", "camera/front/detections", ("vision_msgs/msg/Detection2DArray",), standby=True
+)
+TF_STATIC = Stream(
+    "tf_static", "/tf_static", ("tf2_msgs/msg/TFMessage",), optional=True, lasting=True
+)
 CABIN = Stream("cabin", "camera/cabin/image_raw", IMAGE_TYPES)
 RADAR = Stream("radar", "radar/points", SCANS, standby=True)
 ODOM = Stream("odom", "odom", ("nav_msgs/msg/Odometry",), optional=True)
