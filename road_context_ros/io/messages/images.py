@@ -9,7 +9,8 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.image import CameraImage, Reduced, check_size, size_of, spare_halvings
 from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE
 from road_context_ros.core.types import Array
-from road_context_ros.io.image_files import decode_image, decode_reduced
+from road_context_ros.io.bit_depth import BitDepth, to_8_bits
+from road_context_ros.io.image_files import decode_image, decode_mosaic, decode_reduced
 from road_context_ros.io.messages.serialization import build
 
 DEPTH_ENCODINGS = {"16UC1", "16SC1", "32FC1", "32SC1", "64FC1"}
@@ -19,6 +20,8 @@ REARRANGEMENTS = {cv2.COLOR_GRAY2BGR, cv2.COLOR_RGB2BGR, cv2.COLOR_BGRA2BGR, cv2
 
 
 class Layout(NamedTuple):
+    """How an encoding stores a pixel, and OpenCV's conversion from it."""
+
     channels: int
     to_bgr: int | None
     depth: int = 1
@@ -63,22 +66,23 @@ def is_depth(message: Any) -> bool:
     return "compressedDepth" in encoding or encoding.split(";")[0] in DEPTH_ENCODINGS
 
 
-def read_image_message(message: Any) -> CameraImage:
+def read_image_message(message: Any, depth: BitDepth | None = None) -> CameraImage:
     """Check the message now, and leave the conversion until a task wants this frame."""
     if is_depth(message):
         raise InputError(f"{encoding_of(message)} is a depth image; give a colour or grey camera")
+    depth = depth or BitDepth()
     if hasattr(message, "format"):
-        content = memoryview(message.data)
-        return CameraImage(lambda: decode_image(content), lambda: decode_reduced(content))
+        return _read_compressed(memoryview(message.data), message.format, depth)
     if (layout := LAYOUTS.get(message.encoding)) is None:
         raise InputError(f"the image encoding {message.encoding!r} is not supported")
     check_size(message.width, message.height)
     values = _unpadded(message, layout)
+    scale = depth.scale(values) if layout.depth == 2 else 1.0
 
     def convert() -> Array:
         pixels = _as_yuyv(values) if message.encoding == "nv24" else values
         if layout.depth == 2:
-            pixels = cv2.convertScaleAbs(pixels.astype(np.uint16), alpha=1 / 257)
+            pixels = to_8_bits(pixels, scale)
         return pixels if layout.to_bgr is None else cv2.cvtColor(pixels, layout.to_bgr)
 
     def convert_reduced() -> Reduced | None:
@@ -92,6 +96,14 @@ def read_image_message(message: Any) -> CameraImage:
         return None  # Taking YUV apart to halve it costs as much as converting it.
 
     return CameraImage(convert, convert_reduced)
+
+
+def _read_compressed(content: memoryview, form: str, depth: BitDepth) -> CameraImage:
+    """image_transport's format text begins with the encoding that the camera gave."""
+    source = form.split(";")[0].strip()
+    if source.startswith("bayer") and source in LAYOUTS and (to_bgr := LAYOUTS[source].to_bgr):
+        return CameraImage(lambda: decode_mosaic(content, to_bgr, depth))
+    return CameraImage(lambda: decode_image(content, depth), lambda: decode_reduced(content))
 
 
 def _unpadded(message: Any, layout: Layout) -> Array:
