@@ -49,6 +49,8 @@ CABIN = Stream("cabin", "camera/cabin/image_raw", IMAGE_TYPES)
 RADAR = Stream("radar", "radar/points", SCANS, standby=True)
 ODOM = Stream("odom", "odom", ("nav_msgs/msg/Odometry",), optional=True)
 GPS = Stream("gps", "gps/fix", ("sensor_msgs/msg/NavSatFix",), optional=True)
+INDICATOR = Stream("indicator", "turn_indicator", ("std_msgs/msg/UInt8",), optional=True)
+"""The direction indicator: 0 off, 1 left, 2 right, as Lane's SIDE constants; 3 is both."""
 GATE = Stream("signals", "gate/signals", ("road_context_ros/msg/GateSignals",), lossless=True)
 GATE_LOOP = Stream("loop", "gate/loop", BOOL, lossless=True)
 GATE_SHIELD = Stream("shield", "gate/shield", BOOL, lossless=True)
