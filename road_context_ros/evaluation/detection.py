@@ -1,4 +1,4 @@
-"""Boxes or lane edges, marked against a frame's labels."""
+"""Detection metrics for boxes and lane edges: matches, precision, recall and AP."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,10 +10,12 @@ import numpy as np
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array
 
-DRAWS = 400
+BOOTSTRAP_DRAWS = 400
 
 
 class MatchOutcome(Enum):
+    """The value is what reports call it."""
+
     TRUE_POSITIVE = "right"
     FALSE_POSITIVE = "false"
     FALSE_NEGATIVE = "missed"
@@ -21,12 +23,16 @@ class MatchOutcome(Enum):
 
 
 class Outline(NamedTuple):
+    """A box or an edge, as a polyline to draw."""
+
     pixels: Array
     outcome: MatchOutcome
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScoredFrame:
+    """One frame's detections, matched with its labels."""
+
     name: str
     group: str
     image: Callable[[], CameraImage]
@@ -34,16 +40,16 @@ class ScoredFrame:
     """How many labels there were to find."""
     scores: Array
     hits: Array
-    """For each answer, however doubtful, whether it found a label."""
+    """For each detection, whatever its score, whether it is a true positive."""
     outlines: Sequence[Outline] = ()
-    """The answers that are sure enough to publish, and the labels that they miss."""
+    """The detections that score enough to publish, and the labels that they miss."""
 
     def count(self, outcome: MatchOutcome) -> int:
         return sum(outline.outcome is outcome for outline in self.outlines)
 
 
 class PRCurve:
-    """The answers to many frames, the surest first."""
+    """The precision-recall curve of many frames' detections."""
 
     def __init__(self, frames: Sequence[ScoredFrame]) -> None:
         scores = np.concatenate([frame.scores for frame in frames])
@@ -56,7 +62,7 @@ class PRCurve:
         self.truths = int(self._truths.sum())
 
     def curve(self, repeats: Array | None = None) -> tuple[Array, Array]:
-        """Precision and recall down to each answer, with each frame counted `repeats` times."""
+        """Precision and recall down to each detection, with each frame counted `repeats` times."""
         repeats = np.ones(len(self._truths)) if repeats is None else repeats
         weights = repeats[self._frame_of]
         found = np.cumsum(weights * self._hits)
@@ -68,11 +74,11 @@ class PRCurve:
         return float(np.maximum.accumulate(precision[::-1])[::-1] @ np.diff(recall, prepend=0))
 
     def interval(self) -> list[float]:
-        """A 95% interval that resamples whole groups, and is never tighter than frames give."""
+        """AP's 95% bootstrap interval over groups, never tighter than that over frames."""
         random, bounds = np.random.default_rng(0), []
         for unit_of in (self._group_of, np.arange(len(self._truths))):
             units = unit_of.max() + 1
-            draws = (random.integers(units, size=units) for _ in range(DRAWS))
+            draws = (random.integers(units, size=units) for _ in range(BOOTSTRAP_DRAWS))
             repeats = (np.bincount(draw, minlength=units)[unit_of] for draw in draws)
             areas = [self.average_precision(each) for each in repeats if each @ self._truths]
             bounds += np.quantile(areas, [0.025, 0.975]).tolist()

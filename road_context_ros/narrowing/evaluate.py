@@ -23,13 +23,13 @@ from road_context_ros.narrowing.model import (
 from road_context_ros.narrowing.robustness import chosen_rows, robustness, stacked
 
 MAX_FAILED = 500
-"""The frames that the robustness experiment judges again, many times each."""
+"""The frames that the robustness experiment classifies again, many times each."""
 
 
 def in_windows(examples: Sequence[Example]) -> Iterator[tuple[Example, Window, float]]:
     """Frames cut from one recording share a window, as they would live. A still has its own."""
     window, recording = Window(), None
-    for example in tqdm(examples, "looking", unit="picture", leave=False, delay=1, disable=None):
+    for example in tqdm(examples, "scoring", unit="picture", leave=False, delay=1, disable=None):
         if not example.frame or example.path != recording:
             window, recording = Window(), example.path
         yield example, window, example.time or 0.0

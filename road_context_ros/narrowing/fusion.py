@@ -1,4 +1,4 @@
-"""The default: a small head for each cue, and a vote among those that know what they see."""
+"""The default: a small head for each cue, and late fusion of those that are in distribution."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,33 +23,33 @@ from road_context_ros.narrowing.model import (
 )
 
 MAX_OOD_SCORE = 0.5
-"""One less the cosine between a cue's vector and the nearest that it knows. Noise is beyond."""
-DOUBT = 0.03
+"""The cosine distance from a cue's vector to its nearest prototype. Noise is beyond."""
+PROBABILITY_FLOOR = 0.03
 """Added to each probability, so that no cue can overrule all the others."""
 
 
 class CueOutput(NamedTuple):
-    """One cue's, for N images."""
+    """What one cue's head takes and gives, for N images."""
 
     vectors: Array
     logits: Array
     ood_score: Array
 
 
-def screened(answers: Sequence[CueOutput]) -> Array:
+def screened(outputs: Sequence[CueOutput]) -> Array:
     """Cues x N x levels of probabilities, with NaN for a cue that has failed."""
-    present = np.array([np.isfinite(a.vectors).all(1) & a.vectors.any(1) for a in answers])
-    is_ood = np.array([answer.ood_score > MAX_OOD_SCORE for answer in answers])
-    # What most cues find strange is a new kind of road, and no fault of theirs.
+    present = np.array([np.isfinite(a.vectors).all(1) & a.vectors.any(1) for a in outputs])
+    is_ood = np.array([output.ood_score > MAX_OOD_SCORE for output in outputs])
+    # Where most cues are out of distribution, the road is new and none has failed.
     failed = ~present | (is_ood & (is_ood.mean(axis=0) < 0.5))
-    shares = softmax(np.array([answer.logits for answer in answers]))
-    return np.where(failed[..., np.newaxis], np.nan, shares)
+    probabilities = softmax(np.array([output.logits for output in outputs]))
+    return np.where(failed[..., np.newaxis], np.nan, probabilities)
 
 
 def vote(cue_probabilities: Array) -> Array:
-    """From cues x N x levels to logits: the geometric mean of the opinions that there are."""
+    """From cues x N x levels to logits: the geometric mean of the cues that have not failed."""
     voters = np.isfinite(cue_probabilities).sum(axis=0).clip(1)
-    return np.asarray(np.nansum(np.log(cue_probabilities + DOUBT), axis=0) / voters)
+    return np.asarray(np.nansum(np.log(cue_probabilities + PROBABILITY_FLOOR), axis=0) / voters)
 
 
 class FusedClassifier(CueClassifier):
@@ -77,16 +77,16 @@ class FusedClassifier(CueClassifier):
         return np.asarray(self._free_road.run(image)[FREE_ROAD][0, 0])
 
     def features(self, window: Window) -> Features:
-        """The newest frame's: the estimator steadies the answers."""
+        """The newest frame's: the estimator smooths over time."""
         return window.frames[-1]
 
     def fuse(self, features: Features) -> dict[str, Array]:
-        answers = []
+        outputs = []
         for cue, head in self._heads.items():
             vectors = features[cue][np.newaxis]
-            said = head.run({"cue": vectors})
-            answers.append(CueOutput(vectors, said["logits"], said["strangeness"][0]))
-        cue_probabilities = screened(answers)
+            raw = head.run({"cue": vectors})
+            outputs.append(CueOutput(vectors, raw["logits"], raw["strangeness"][0]))
+        cue_probabilities = screened(outputs)
         return {
             "logits": vote(cue_probabilities)[0] + self.offsets,
             CUE_PROBABILITIES: cue_probabilities[:, 0],
