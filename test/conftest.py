@@ -28,7 +28,7 @@ from road_context_ros.scenery.stage import Pose
 
 # A robot has only what running needs. Under scripts/test, nothing is skipped for this.
 HAS_TRAINING = find_spec("torch") is not None
-collect_ignore = [] if HAS_TRAINING else ["training/test_backbone.py", "driver/test_training.py"]
+collect_ignore_glob = [] if HAS_TRAINING else ["training/*", "*/train/*"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
