@@ -1,5 +1,6 @@
 import json
 import math
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -195,3 +196,27 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def interrupted_at(monkeypatch):
+    """Within it, training is stopped as by Ctrl-C, before the given step of the given stage."""
+    from road_context_ros.training import loop
+
+    @contextmanager
+    def interrupt(index, stage=1):
+        make, reached = loop.Step, []
+
+        def step(number, *others):
+            reached.append(number)
+            if reached.count(index) == stage:
+                raise KeyboardInterrupt
+            return make(number, *others)
+
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+            patch.setattr(loop, "Step", step)
+            yield
+        assert reached.count(index) == stage
+
+    return interrupt
