@@ -42,7 +42,7 @@ def open_video(path: Path, stream: Stream, fps: float = 0.0) -> Recording:
         count, aspect = track.frames or None, float(track.sample_aspect_ratio or 1)
         rate = float(track.guessed_rate or USUAL_FPS)
         if bare := _is_bare(container):
-            rate = fps or _stated_rate(track, notices)
+            rate = fps or _stated_rate(container, notices)
         elif fps:
             notices.add("--fps is not used: the video holds its frames' times")
 
@@ -68,7 +68,7 @@ def open_video(path: Path, stream: Stream, fps: float = 0.0) -> Recording:
 def _opened(path: Path) -> Iterator[av.container.InputContainer]:
     with error_context(path, av.FFmpegError):
         try:
-            container = av.open(f"file:{path}", options=LOCAL_ONLY, metadata_errors="replace")
+            container = av.open(f"file:{path}", options=LOCAL_ONLY)
         except (av.InvalidDataError, av.EOFError) as error:
             raise InputError("is in no known format, or is a video that was cut off") from error
         with container:
@@ -80,12 +80,13 @@ def _is_bare(container: av.container.InputContainer) -> bool:
     return bool(form.flags & av.format.Flags.no_timestamps.value) or form.name.endswith("_pipe")
 
 
-def _stated_rate(track: av.VideoStream, notices: Notices) -> float:
+def _stated_rate(container: av.container.InputContainer, notices: Notices) -> float:
     """The rate in a bare stream's own headers. The demuxer's is a guess."""
+    track = container.streams.video[0]
     context = av.CodecContext.create(track.codec_context.name, "r")
     assert isinstance(context, av.VideoCodecContext)
     context.thread_count = 1
-    for packet in islice(track.container.demux(track), 1):
+    for packet in islice(container.demux(track), 1):
         with suppress(av.FFmpegError):
             context.decode(packet)
     if not context.framerate:
@@ -111,9 +112,7 @@ def _decoded(container: av.container.InputContainer, notices: Notices) -> Iterat
             damaged += packet.is_corrupt or sum(frame.is_corrupt for frame in frames)
             yield from frames
     length = (container.duration or 0) / av.time_base
-    if (
-        packets < track.frames and end < length - 1 / USUAL_FPS
-    ) or 0 < end < length - MAX_SHORTFALL:
+    if (packets < track.frames and end < length) or 0 < end < length - MAX_SHORTFALL:
         notices.add(f"is cut off after {end:.1f} of its {length:.1f} s")
     if damaged:
         notices.add(f"{damaged} frames are damaged or cut off")
