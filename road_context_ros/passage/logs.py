@@ -90,7 +90,7 @@ def read_labelled_logs(manifest: Path, options: LogOptions | None = None) -> lis
     logs = []
     for example in tqdm(read_manifest(manifest), "reading", unit="log", leave=False, delay=1):
         rows = []
-        for row in read_signal_log(example.path, options):
+        for row in read_signal_log(example.path, options, one_lane=True):
             if row.reference is None:
                 raise InputError(f"{example.path}: needs a reference column, 0 or 1 in every row")
             rows.append(row)
