@@ -31,6 +31,10 @@ class Estimator(ABC):
         """The input has ended: give what is still held back."""
         return ()
 
+    def hand_over(self, successor: "Estimator") -> Sequence[Result]:
+        """`successor` takes its place, with new parameters: give what is still held back."""
+        return self.finish()
+
     def notices(self) -> Sequence[str]:
         """What an operator should hear about now, as warnings in /diagnostics."""
         return ()
