@@ -33,7 +33,7 @@ class Frame(Sample):
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration(Sample):
-    """A CameraInfo, in pixels of the whole unbinned sensor."""
+    """A CameraInfo, in pixels of the whole sensor after its binning."""
 
     window: tuple[int, int, int, int]
     """The left, top, width and height of what the images show."""

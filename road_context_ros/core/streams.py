@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
-IMAGE_TYPES = (IMAGE, COMPRESSED_IMAGE)
+FFMPEG_PACKET = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
+COMPRESSED_VIDEO = "foxglove_msgs/msg/CompressedVideo"
+VIDEO_TYPES = (FFMPEG_PACKET, COMPRESSED_VIDEO)
+IMAGE_TYPES = (IMAGE, COMPRESSED_IMAGE, *VIDEO_TYPES)
+TRANSPORTS = {"compressed": COMPRESSED_IMAGE, "ffmpeg": FFMPEG_PACKET, "foxglove": COMPRESSED_VIDEO}
+"""image_transport's suffixes, and the type that each usually carries."""
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 SCANS = (POINT_CLOUD, "radar_msgs/msg/RadarScan", "radar_msgs/msg/RadarTracks")
 BOOL = ("std_msgs/msg/Bool",)
@@ -62,7 +67,13 @@ GATE_CAMERA = Stream("gate_camera", "camera/gate/image_raw", IMAGE_TYPES)
 STREAMS = {stream.name: stream for stream in list(globals().values()) if isinstance(stream, Stream)}
 
 
+def base_topic(image_topic: str) -> str:
+    """A camera's topic without its transport's suffix."""
+    base, _, suffix = image_topic.rstrip("/").rpartition("/")
+    return base if base and suffix in TRANSPORTS else image_topic.rstrip("/")
+
+
 def camera_info_beside(image_topic: str) -> str:
     """A camera's CameraInfo topic, as image_transport names it."""
-    folder, slash, _ = image_topic.rstrip("/").removesuffix("/compressed").rpartition("/")
+    folder, slash, _ = base_topic(image_topic).rpartition("/")
     return f"{folder}{slash}camera_info"
