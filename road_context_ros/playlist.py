@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from road_context_ros.core.addresses import is_live, without_password
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.parameters import Parameters, parameter
-from road_context_ros.core.streams import CABIN, GATE
+from road_context_ros.core.streams import CABIN, FRONT, GATE, Stream
 from road_context_ros.io.recording import Recording, together
 from road_context_ros.io.signal_logs import LogOptions
 from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
@@ -14,14 +15,33 @@ from road_context_ros.registry import TASKS, streams_of
 
 @dataclass(frozen=True, kw_only=True)
 class Playlist(Parameters):
-    bag: str = parameter("", "The bag, video, image folder or signal log to play.")
+    """The player's inputs."""
+
+    bag: str = parameter(
+        "", "The bag, video, image folder or signal log to play, or a V4L2 device or RTSP address."
+    )
     cabin_input: str = parameter("", "A second input, to play beside it as the cabin camera.")
     gate_input: str = parameter("", "A signal log to play beside it.")
     topics: str = parameter("", "The bag's topics where it leaves doubt: front=/a,cabin=/b.")
-    fps: float = parameter(FOLDER_FPS, "An image folder's rate, in Hz.", limits=(0.01, 1000))
+    fps: float = parameter(
+        0.0,
+        "The rate of an image folder or a bare stream, in Hz. 0 finds it out.",
+        limits=(0, 1000),
+    )
+
+    def live_cameras(self) -> dict[Stream, str]:
+        """The devices and addresses to read, if that is what the inputs are."""
+        named = {FRONT: self.bag, CABIN: self.cabin_input, GATE: self.gate_input}
+        live = {s: source for s, source in named.items() if s.is_camera and is_live(source)}
+        if live and len(live) < sum(map(bool, named.values())):
+            raise InputError("a live camera cannot be played beside a recording")
+        return live
 
 
 def open_playlist(playlist: Playlist, log: LogOptions | None = None) -> Recording:
+    """Live cameras give their name and streams, and no records."""
+    if live := playlist.live_cameras():
+        return Recording(" + ".join(map(without_password, live.values())), tuple(live), tuple)
     log = log or LogOptions()
     pairs = (pair.strip().partition("=") for pair in playlist.topics.split(",") if pair)
     topics = {name: topic for name, _, topic in pairs}
@@ -31,7 +51,9 @@ def open_playlist(playlist: Playlist, log: LogOptions | None = None) -> Recordin
     recordings = [
         open_recording(
             Path(path).expanduser(),
-            ReadOptions(wanted=wanted, topics=topics, fps=playlist.fps, log=log, one_lane=True),
+            ReadOptions(
+                wanted=wanted, topics=topics, fps=playlist.fps or FOLDER_FPS, log=log, one_lane=True
+            ),
         )
         for path, wanted in inputs
         if path

@@ -1,4 +1,4 @@
-"""The node that replays a recording onto the default input topics, with /clock."""
+"""The node that replays a recording, or a live camera, onto the default input topics, with /clock."""
 
 import time
 from typing import Any
@@ -6,18 +6,22 @@ from typing import Any
 import rclpy
 from rclpy.duration import Duration
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
+from road_context_ros.core.addresses import is_live, without_password
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds, seconds
 from road_context_ros.core.streams import COMPRESSED_IMAGE, POINT_CLOUD, SCANS, Stream
+from road_context_ros.io.messages.video import VIDEO_TYPES
+from road_context_ros.io.recording import Record
 from road_context_ros.io.signal_logs import LogOptions
 from road_context_ros.nodes.options import PlayerOptions
 from road_context_ros.nodes.ros_parameters import declare, declare_part
-from road_context_ros.nodes.topics import advertise
-from road_context_ros.playlist import open_playlist
+from road_context_ros.nodes.topics import advertise, missing_package, transport_topic
+from road_context_ros.playlist import Playlist, open_playlist
 
 CLOCK_PERIOD = 0.02
 SETTLE = 0.7
@@ -29,14 +33,24 @@ LANE_TAIL = 2 * SECOND
 
 
 class Player(Node):
+    """Starts once its topics have listeners, so that no frame is played to nobody."""
+
     def __init__(self) -> None:
         super().__init__("player")
-        self._options = PlayerOptions(**declare(self, PlayerOptions.declarations(), read_only=True))
+        addresses = self._hide_passwords()
+        declared = declare(self, PlayerOptions.declarations(), read_only=True)
+        self._options = PlayerOptions(**declared | addresses)
         self._recording = open_playlist(self._options, declare_part(self, "passage", LogOptions))
         self._clock_output = self.create_publisher(Clock, "/clock", 1)
-        self._outputs = {stream: self._advertise(stream) for stream in self._recording.streams}
+        self._outputs: dict[Stream, Any] = {}
+        self._topics: dict[Stream, str] = {}
+        """Unresolved, as rclpy remaps every name that it is given."""
+        for stream in self._recording.streams:
+            self._advertise(stream)
 
     def run(self) -> None:
+        if cameras := self._options.live_cameras():
+            self._relay(cameras)
         next(iter(self._recording.records()), None)  # An unreadable input fails before the wait.
         self._wait_for_listeners()
         self.get_logger().info(f"playing {self._recording.name}")
@@ -46,56 +60,87 @@ class Player(Node):
         for output in self._outputs.values():
             output.wait_for_all_acked(Duration(seconds=5))
 
-    def _advertise(self, stream: Stream) -> Any:
+    def _hide_passwords(self) -> dict[str, str]:
+        """Give the addresses. A declared value goes out on /parameter_events, and so into bags."""
+        given = self._parameter_overrides  # rclpy has no public way to see these undeclared.
+        addresses = {name: p.value for name, p in given.items() if is_live(str(p.value))}
+        for name, address in addresses.items():
+            given[name] = Parameter(name, value=without_password(address))
+        return {name: addresses[name] for name in addresses.keys() & Playlist.declarations().keys()}
+
+    def _advertise(self, stream: Stream) -> None:
         jpeg = stream.is_camera and self._options.transport == "compressed"
-        kind = self._recording.types.get(stream, COMPRESSED_IMAGE if jpeg else stream.types[0])
+        kind = self._recording.types.get(stream)
+        if kind is None or kind in VIDEO_TYPES:
+            kind = COMPRESSED_IMAGE if jpeg else stream.types[0]
         kind = POINT_CLOUD if kind in SCANS else kind
-        topic = self.resolve_topic_name(stream.topic)
-        topic += "/compressed" if kind == COMPRESSED_IMAGE else ""
+        if package := missing_package(kind):
+            self.get_logger().warning(f"{stream.name} is left out: {package} is not installed")
+            return
+        topic = stream.topic
+        if kind == COMPRESSED_IMAGE:
+            topic = transport_topic(self, topic, "compressed")
+        qos = QoSProfile(depth=1000 if stream.lossless else 5)
         if stream.lasting:
-            kept = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            return advertise(self, kind, topic, kept)
-        return advertise(self, kind, topic, 1000 if stream.lossless else 5)
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        self._topics[stream], self._outputs[stream] = topic, advertise(self, kind, topic, qos)
 
     def _wait_for_listeners(self) -> None:
-        driving = {s: output for s, output in self._outputs.items() if not s.optional}
-        outputs = [out for s, out in driving.items() if not s.standby] or [*driving.values()]
-        self.get_logger().info(f"waiting for nodes on {', '.join(o.topic_name for o in outputs)}")
-        listeners, changed = [0] * len(outputs), time.monotonic()
+        driving = [stream for stream in self._outputs if not stream.optional]
+        streams = [stream for stream in driving if not stream.standby] or driving
+        topics = ", ".join(self._outputs[stream].topic_name for stream in streams)
+        self.get_logger().info(f"waiting for nodes on {topics}")
+        listeners, changed = [0] * len(streams), time.monotonic()
         while not any(listeners) or time.monotonic() - changed < (
             SETTLE if all(listeners) else PATIENCE
         ):
             rclpy.spin_once(self, timeout_sec=0.05)
-            if (now := [self._listeners(output) for output in outputs]) != listeners:
+            if (now := [self._listeners(stream) for stream in streams]) != listeners:
                 listeners, changed = now, time.monotonic()
 
-    def _listeners(self, output: Any) -> int:
+    def _listeners(self, stream: Stream) -> int:
         """The visualizer does not count: it may be up long before the models have loaded."""
-        known = self.get_subscriptions_info_by_topic(output.topic_name)
+        known = self.get_subscriptions_info_by_topic(self._topics[stream])
         drawing = sum(subscription.node_name == "visualizer" for subscription in known)
-        return max(int(output.get_subscription_count()) - drawing, 0)
+        return max(int(self._outputs[stream].get_subscription_count()) - drawing, 0)
+
+    def _relay(self, cameras: dict[Stream, str]) -> None:
+        """/clock is this computer's, and runs on while a camera is away, so that it goes STALE."""
+        from road_context_ros.io.live_cameras import live_frames  # FFmpeg is slow to load.
+
+        for frame in live_frames(cameras, self.get_logger().warning, CLOCK_PERIOD):
+            self._publish_clock(time.time_ns())
+            if frame and (data := self._serialized(Record.of(frame))):
+                self._outputs[frame.stream].publish(data)
+            rclpy.spin_once(self, timeout_sec=0)
 
     def _play(self) -> None:
         start, last = None, 0
         for record in self._recording.records():
-            try:
-                serialized = record.serialized(compressed=self._options.transport == "compressed")
-            except InputError as error:
-                self.get_logger().warning(f"skipped: {error}")
-                continue
-            start, last = start or (record.arrival, time.monotonic()), record.arrival
-            self._run_clock(start, last)
-            self._outputs[record.stream].publish(bytes(serialized.data))
+            if record.stream in self._outputs and (data := self._serialized(record)):
+                start, last = start or (record.arrival, time.monotonic()), record.arrival
+                self._run_clock(start, last)
+                self._outputs[record.stream].publish(data)
         if start is None:
             raise InputError(f"{self._recording.name}: holds nothing that can be played")
         if any(stream.lossless for stream in self._outputs):
             self._run_clock(start, last + LANE_TAIL)
 
+    def _serialized(self, record: Record) -> bytes:
+        try:
+            return bytes(record.serialized(compressed=self._options.transport == "compressed").data)
+        except InputError as error:
+            self.get_logger().warning(f"skipped: {error}", throttle_duration_sec=1)
+            return b""
+
+    def _publish_clock(self, now: Stamp) -> None:
+        self._clock_output.publish(Clock(clock=Time(nanoseconds=max(now, 1)).to_msg()))
+
     def _run_clock(self, start: tuple[Stamp, float], until: Stamp) -> None:
         speed = self._options.speed
         while True:
             now = min(start[0] + nanoseconds(speed * (time.monotonic() - start[1])), until)
-            self._clock_output.publish(Clock(clock=Time(nanoseconds=max(now, 1)).to_msg()))
+            self._publish_clock(now)
             if now == until:
                 return
             rclpy.spin_once(self, timeout_sec=min(seconds(until - now) / speed, CLOCK_PERIOD))

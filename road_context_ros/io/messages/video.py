@@ -7,6 +7,7 @@ from rosbags.typesys import get_types_from_msg
 
 FFMPEG_PACKET = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
 COMPRESSED_VIDEO = "foxglove_msgs/msg/CompressedVideo"
+VIDEO_TYPES = (FFMPEG_PACKET, COMPRESSED_VIDEO)
 FIELDS = {
     FFMPEG_PACKET: "std_msgs/Header header, int32 width, int32 height, string encoding, "
     "uint64 pts, uint8 flags, bool is_bigendian, uint8[] data",
