@@ -24,7 +24,7 @@ class Playlist(Parameters):
     gate_input: str = parameter("", "A signal log to play beside it.")
     topics: str = parameter("", "The bag's topics where it leaves doubt: front=/a,cabin=/b.")
     fps: float = parameter(
-        0.0,
+        FOLDER_FPS,
         "The rate of an image folder or a bare stream, in Hz. 0 finds it out.",
         limits=(0, 1000),
     )
@@ -51,9 +51,7 @@ def open_playlist(playlist: Playlist, log: LogOptions | None = None) -> Recordin
     recordings = [
         open_recording(
             Path(path).expanduser(),
-            ReadOptions(
-                wanted=wanted, topics=topics, fps=playlist.fps or FOLDER_FPS, log=log, one_lane=True
-            ),
+            ReadOptions(wanted=wanted, topics=topics, fps=playlist.fps, log=log, one_lane=True),
         )
         for path, wanted in inputs
         if path

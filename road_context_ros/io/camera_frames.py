@@ -17,6 +17,8 @@ from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
 
 
 class TimedFrame(NamedTuple):
+    """A frame whose pixels are decoded only if they are asked for."""
+
     time: float
     """Seconds since the camera's first frame."""
     record: Record
@@ -38,9 +40,20 @@ def camera_frames(
             f"{path}: no {camera.name} camera found; name it with --{camera.name} TOPIC"
         )
     first: Stamp | None = None
+    unread: InputError | None = None
+    read = 0
     for record in (record for record in recording.records() if record.stream is camera):
         first = record.arrival if first is None else first
-        yield TimedFrame(seconds(record.arrival - first), record)
+        try:
+            frame = record.sample()  # Even if it is not wanted: a video's next one builds on it.
+        except InputError as error:
+            recording.notices.add(f"frames are left out: {error}")
+            unread = unread or error
+            continue
+        read += 1
+        yield TimedFrame(seconds(record.arrival - first), Record(record.arrival, camera, frame))
+    if unread and not read:
+        raise InputError(f"{path}: {unread}")
 
 
 def to_jpeg(bgr: Array, quality: int = 95) -> bytes:

@@ -1,4 +1,4 @@
-"""The node that replays a recording, or a live camera, onto the default input topics, with /clock."""
+"""The node that plays a recording or a live camera onto the default input topics, with /clock."""
 
 import time
 from typing import Any
@@ -14,8 +14,7 @@ from rosgraph_msgs.msg import Clock
 from road_context_ros.core.addresses import is_live, without_password
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds, seconds
-from road_context_ros.core.streams import COMPRESSED_IMAGE, POINT_CLOUD, SCANS, Stream
-from road_context_ros.io.messages.video import VIDEO_TYPES
+from road_context_ros.core.streams import COMPRESSED_IMAGE, POINT_CLOUD, SCANS, VIDEO_TYPES, Stream
 from road_context_ros.io.recording import Record
 from road_context_ros.io.signal_logs import LogOptions
 from road_context_ros.nodes.options import PlayerOptions
@@ -60,7 +59,7 @@ class Player(Node):
         for output in self._outputs.values():
             output.wait_for_all_acked(Duration(seconds=5))
 
-    def _hide_passwords(self) -> dict[str, str]:
+    def _hide_passwords(self) -> dict[str, Any]:
         """Give the addresses. A declared value goes out on /parameter_events, and so into bags."""
         given = self._parameter_overrides  # rclpy has no public way to see these undeclared.
         addresses = {name: p.value for name, p in given.items() if is_live(str(p.value))}

@@ -5,9 +5,8 @@ import re
 from rosbags.interfaces.typing import Typesdict
 from rosbags.typesys import get_types_from_msg
 
-FFMPEG_PACKET = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
-COMPRESSED_VIDEO = "foxglove_msgs/msg/CompressedVideo"
-VIDEO_TYPES = (FFMPEG_PACKET, COMPRESSED_VIDEO)
+from road_context_ros.core.streams import COMPRESSED_VIDEO, FFMPEG_PACKET
+
 FIELDS = {
     FFMPEG_PACKET: "std_msgs/Header header, int32 width, int32 height, string encoding, "
     "uint64 pts, uint8 flags, bool is_bigendian, uint8[] data",
