@@ -51,7 +51,7 @@ from road_context_ros.core.streams import FRONT, FRONT_INFO, GATE, GPS, ODOM, RA
 from road_context_ros.core.types import Array, Size
 from road_context_ros.io.recording import Recording
 from road_context_ros.io.signal_logs import LogOptions
-from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
+from road_context_ros.io.sources import ReadOptions, open_recording
 from road_context_ros.lane.model import LaneEdges
 from road_context_ros.pipeline import Pipeline
 from road_context_ros.registry import TASKS, Configuration, fed_by, streams_of
@@ -207,7 +207,7 @@ def process(
     parameters: Mapping[str, Value] | None = None,
     *,
     topics: Mapping[str, str] | None = None,
-    fps: float = FOLDER_FPS,
+    fps: float = 0.0,
 ) -> Iterator[Result]:
     """Run those of `tasks` that a bag, video, image folder or signal log can feed."""
     configuration = Configuration(parameters or {})

@@ -9,7 +9,7 @@ from road_context_ros.core.parameters import Parameters, parameter
 from road_context_ros.core.streams import CABIN, FRONT, GATE, Stream
 from road_context_ros.io.recording import Recording, together
 from road_context_ros.io.signal_logs import LogOptions
-from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
+from road_context_ros.io.sources import ReadOptions, open_recording
 from road_context_ros.registry import TASKS, streams_of
 
 
@@ -24,7 +24,7 @@ class Playlist(Parameters):
     gate_input: str = parameter("", "A signal log to play beside it.")
     topics: str = parameter("", "The bag's topics where it leaves doubt: front=/a,cabin=/b.")
     fps: float = parameter(
-        FOLDER_FPS,
+        0.0,
         "The rate of an image folder or a bare stream, in Hz. 0 finds it out.",
         limits=(0, 1000),
     )

@@ -11,7 +11,7 @@ from road_context_ros.core.stamps import seconds
 from road_context_ros.core.streams import FRONT, FRONT_INFO, GATE, Stream, camera_info_beside
 from road_context_ros.io.bags.reader import Bag, bag_files
 from road_context_ros.io.bags.topics import choose_topics
-from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
+from road_context_ros.io.sources import ReadOptions, open_recording
 from road_context_ros.io.survey import Channel, survey_bag, survey_recording
 from road_context_ros.registry import TASKS, fed_by, find_task, nodes_for, streams_of
 
@@ -94,7 +94,7 @@ def _commands(
     replay = [*LAUNCH, "replay.launch.py", f"bag:={path}", *remappings(tasks)]
     for name, topic in how.topics.items():
         process += [f"--{name}", topic] if name in TOPIC_FLAGS else ["--topic", f"{name}={topic}"]
-    if how.fps != FOLDER_FPS:
+    if how.fps:
         process += ["--fps", f"{how.fps:g}"]
         replay.append(f"fps:={how.fps:g}")
     yield "Report on it", process

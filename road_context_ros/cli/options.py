@@ -16,7 +16,6 @@ from road_context_ros.core.parameters import Value
 from road_context_ros.core.streams import STREAMS
 from road_context_ros.inference.model_folder import task_of
 from road_context_ros.io.messages.results import plain
-from road_context_ros.io.sources import FOLDER_FPS
 from road_context_ros.registry import TASKS, Configuration, declaration_of
 
 TOPIC_FLAGS = ("front", "cabin", "radar")
@@ -56,7 +55,9 @@ def add_show_cabin(parser: ArgumentParser) -> None:
 
 
 def add_reading(parser: ArgumentParser) -> None:
-    parser.add_argument("--fps", type=positive, default=FOLDER_FPS, help="an image folder's rate")
+    parser.add_argument(
+        "--fps", type=positive, default=0.0, help="the rate of an image folder or a bare stream"
+    )
     for name in TOPIC_FLAGS:
         parser.add_argument(f"--{name}", metavar="TOPIC", help=f"the bag's {name} topic")
     parser.add_argument(

@@ -29,7 +29,6 @@ from road_context_ros.demo.simulated import CAMERA_HEIGHT, write_simulated_drive
 from road_context_ros.io.bags.writer import bag_writer
 from road_context_ros.io.messages.results import write_result
 from road_context_ros.io.recording import Recording
-from road_context_ros.io.sources import FOLDER_FPS
 from road_context_ros.nodes.installed import executable, rviz_commands
 from road_context_ros.nodes.listener import listening
 from road_context_ros.playlist import Playlist, open_playlist
@@ -79,7 +78,9 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("input", nargs="?", default="", metavar="INPUT", help=kinds)
     parser.add_argument("--cabin", default="", metavar="INPUT", help="the cabin camera's recording")
     parser.add_argument("--topics", default="", help="a bag's topics: front=/a,cabin=/b")
-    parser.add_argument("--fps", type=positive, default=FOLDER_FPS, help="an image folder's rate")
+    parser.add_argument(
+        "--fps", type=positive, default=0.0, help="the rate of an image folder or a bare stream"
+    )
     parser.add_argument(
         "--camera-height", type=positive, metavar="METRES", help="default: estimated"
     )

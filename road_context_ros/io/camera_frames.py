@@ -13,7 +13,7 @@ from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import CABIN, FRONT, Stream
 from road_context_ros.core.types import Array
 from road_context_ros.io.recording import Record
-from road_context_ros.io.sources import FOLDER_FPS, ReadOptions, open_recording
+from road_context_ros.io.sources import ReadOptions, open_recording
 
 
 class TimedFrame(NamedTuple):
@@ -30,7 +30,7 @@ class TimedFrame(NamedTuple):
 
 
 def camera_frames(
-    path: Path, camera: Stream, topics: Mapping[str, str], fps: float = FOLDER_FPS
+    path: Path, camera: Stream, topics: Mapping[str, str], fps: float = 0.0
 ) -> Iterator[TimedFrame]:
     # Asking for the other camera too keeps it from being mistaken for this one.
     wanted = list(dict.fromkeys([camera, FRONT, CABIN]))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from road_context_ros.core.notices import Notices
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import Stamp
-from road_context_ros.core.streams import Stream
-from road_context_ros.io.messages.samples import read_sample, write_sample
+from road_context_ros.core.streams import VIDEO_TYPES, Stream
+from road_context_ros.io.messages.samples import SampleReader, write_sample
 from road_context_ros.io.messages.serialization import RADAR_PACKAGE, SerializedMessage
 
 
@@ -20,19 +20,22 @@ class Record(NamedTuple):
     arrival: Stamp
     stream: Stream
     content: Sample | SerializedMessage
+    reader: SampleReader | None = None
+    """Holds a camera's state, so ask once for each sample of the stream, in order."""
 
     @classmethod
     def of(cls, sample: Sample) -> "Record":
         return cls(sample.time, sample.stream, sample)
 
     def sample(self) -> Sample:
-        content = self.content
-        return content if isinstance(content, Sample) else read_sample(self.stream, content)
+        if isinstance(self.content, Sample):
+            return self.content
+        return (self.reader or SampleReader(self.stream)).read(self.content)
 
     def serialized(self, *, compressed: bool = False) -> SerializedMessage:
-        """As recorded, except that radar_msgs become a PointCloud2, which needs no package."""
+        """As recorded, except that radar_msgs and video become types that need no package."""
         content = self.content
-        if isinstance(content, Sample) or content.type.startswith(RADAR_PACKAGE):
+        if isinstance(content, Sample) or content.type.startswith((RADAR_PACKAGE, *VIDEO_TYPES)):
             return write_sample(self.sample(), compressed=compressed)
         return SerializedMessage.of(content.parse()) if content.ros1 else content
 
@@ -61,10 +64,10 @@ def together(recordings: Sequence[Recording]) -> Recording:
 
     def shifted(recording: Recording, start: Stamp) -> Iterator[Record]:
         shift = start - _start(recording)
-        for arrival, stream, content in recording.records():
+        for arrival, stream, content, reader in recording.records():
             if isinstance(content, Sample):
                 content = replace(content, stamp=content.time + shift)
-            yield Record(arrival + shift, stream, content)
+            yield Record(arrival + shift, stream, content, reader)
 
     def records() -> Iterator[Record]:
         tracks = [shifted(recording, _start(recordings[0])) for recording in recordings]

@@ -7,15 +7,15 @@ from pathlib import Path
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.notices import Notices, listed
 from road_context_ros.core.samples import Frame
-from road_context_ros.core.stamps import nanoseconds
 from road_context_ros.core.streams import GATE, GPS, STREAMS, Stream
 from road_context_ros.io import gps_tracks, image_files, tables
 from road_context_ros.io.bags.reader import METADATA, Bag, bag_files
 from road_context_ros.io.bags.topics import choose_topics
+from road_context_ros.io.bit_depth import BitDepth
+from road_context_ros.io.frame_times import timed_frames
+from road_context_ros.io.messages.samples import SampleReader
 from road_context_ros.io.recording import Record, Recording
 from road_context_ros.io.signal_logs import LogOptions, read_gate_signals
-
-FOLDER_FPS = 10.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,8 @@ class ReadOptions:
     """A video or an image folder is the first camera of these."""
     topics: Mapping[str, str] = field(default_factory=dict)
     """A bag's topics by stream name, where it leaves doubt."""
-    fps: float = FOLDER_FPS
+    fps: float = 0.0
+    """The rate of an image folder or a bare stream. With 0, its reader finds it out."""
     log: LogOptions = field(default_factory=LogOptions)
     one_lane: bool = False
 
@@ -70,7 +71,7 @@ def _open(path: Path, how: ReadOptions) -> Recording:
         return _open_images(path, [path], camera, how.fps)
     from road_context_ros.io.videos import open_video  # FFmpeg is slow to load.
 
-    video = open_video(path, camera)
+    video = open_video(path, camera, how.fps)
     return gps_tracks.with_track(video, path) if GPS in how.wanted else video
 
 
@@ -107,9 +108,12 @@ def _open_bag(bag: Bag, how: ReadOptions) -> Recording:
         )
 
     def records() -> Iterator[Record]:
+        readers = {stream: SampleReader(stream) for stream in chosen}
         for topic, arrival, serialized in bag.read(set(chosen.values())):
             yield from (
-                Record(arrival, s, serialized) for s, name in chosen.items() if name == topic
+                Record(arrival, s, serialized, readers[s])
+                for s, name in chosen.items()
+                if name == topic
             )
 
     count = sum(bag.topics[topic][1] for topic in chosen.values())
@@ -121,10 +125,13 @@ def _open_images(path: Path, files: Sequence[Path], stream: Stream, fps: float) 
     left_out = _left_out(path, files)
     if not files:
         raise InputError("; ".join(["holds no bag and no pictures", *left_out]))
+    notices = Notices(left_out)
+    timed = timed_frames(files, fps, notices)
 
     def records() -> Iterator[Record]:
-        for index, file in enumerate(files):
-            image = image_files.read_image(file)
-            yield Record.of(Frame(stream=stream, stamp=nanoseconds(index / fps), image=image))
+        depth = BitDepth()
+        for stamp, file in timed:
+            image = image_files.read_image(file, depth)
+            yield Record.of(Frame(stream=stream, stamp=stamp, image=image))
 
-    return Recording(str(path), (stream,), records, len(files), notices=Notices(left_out))
+    return Recording(str(path), (stream,), records, len(files), notices=notices)

@@ -11,6 +11,7 @@ from road_context_ros.core.streams import FRONT_INFO, IMAGE_TYPES, POINT_CLOUD
 from road_context_ros.io.bags.reader import Bag
 from road_context_ros.io.cadence import Cadence
 from road_context_ros.io.messages.images import encoding_of, is_depth, read_image_message
+from road_context_ros.io.messages.video import codec_of
 from road_context_ros.io.recording import Recording
 
 
@@ -57,6 +58,8 @@ def _describe(bag: Bag, topic: str, kind: str) -> str:
             return (
                 f"{intrinsics}, focal length {message.k[0]:.0f}" if message.k[0] else "uncalibrated"
             )
+        if codec_of(encoding_of(message)):
+            return f"{encoding_of(message)} video"
         if is_depth(message):
             return f"{encoding_of(message)} (depth)"
         height, width = read_image_message(message).bgr.shape[:2]

@@ -17,6 +17,7 @@ from road_context_ros.core.streams import (
     RADAR,
     STREAMS,
     Stream,
+    base_topic,
     camera_info_beside,
 )
 from road_context_ros.io.bags.reader import Bag
@@ -118,7 +119,7 @@ def _shows_depth(bag: Bag, topic: str) -> bool:
 
 
 def _base(topic: str) -> str:
-    return topic.strip("/").removesuffix("/compressed")
+    return base_topic(topic).strip("/")
 
 
 def _distinct(topics: Sequence[str]) -> list[str]:

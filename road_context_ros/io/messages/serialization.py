@@ -12,6 +12,7 @@ from rosbags.typesys.store import Typestore
 
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.stamps import SECOND, Stamp
+from road_context_ros.io.messages.video import video_types
 from road_context_ros.io.messages.vision import vision_types
 
 DEFINITIONS = Path(__file__).parents[2] / "definitions"
@@ -49,7 +50,8 @@ def typestore(name: str = "", definition: str = "") -> Typestore:
 
 @cache
 def _our_types() -> Typestore:
-    return _with_standard_types(_read_definitions(DEFINITIONS, OUR_PACKAGE) | vision_types())
+    ours = _read_definitions(DEFINITIONS, OUR_PACKAGE)
+    return _with_standard_types(ours | vision_types() | video_types())
 
 
 @cache
