@@ -6,7 +6,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [jazzy, lyrical]
+        distro: [jazzy, kilted, lyrical]
     runs-on: ubuntu-latest
     container:
       image: ros:${{ matrix.distro }}
