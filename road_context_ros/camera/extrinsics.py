@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from road_context_ros.core.mounting import CAMERA_MOUNTING, Mounting
 from road_context_ros.core.parameters import Parameters, parameter
 
 
 @dataclass(frozen=True, kw_only=True)
 class CameraParameters(Parameters):
+    """The mounting, for what /tf_static does not give or gives wrongly, and the lens."""
+
     base_frame: str = parameter("base_link", "The frame of metres, angles and markers.")
     camera_height: float = parameter(
         0.0,
@@ -20,7 +23,9 @@ class CameraParameters(Parameters):
         0.0, "Metres that the lens is left of the base frame.", limits=(-10, 10)
     )
     camera_pitch: float = parameter(0.0, "Radians that the camera looks down.", limits=(-0.8, 1.2))
-    camera_yaw: float = parameter(0.0, "Radians that the camera looks left.", limits=(-0.8, 0.8))
+    camera_yaw: float = parameter(
+        0.0, "Radians that the camera looks left: 3.14 looks back.", limits=(-6.3, 6.3)
+    )
     camera_roll: float = parameter(
         0.0, "Radians that the camera is turned clockwise, seen from behind.", limits=(-0.5, 0.5)
     )
@@ -36,3 +41,7 @@ class CameraParameters(Parameters):
     camera_fov: float = parameter(
         0.0, "Radians seen across, for a camera with no calibration. 0 guesses.", limits=(0, 3)
     )
+
+    @property
+    def mounting(self) -> Mounting:
+        return Mounting(**{field: getattr(self, name) for name, field in CAMERA_MOUNTING.items()})

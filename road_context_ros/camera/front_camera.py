@@ -9,6 +9,7 @@ from road_context_ros.camera.pose import CameraPoseEstimator
 from road_context_ros.camera.projection import Camera
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.samples import Frame, Sample
+from road_context_ros.core.streams import FRONT
 
 
 class RoadView(NamedTuple):
@@ -30,6 +31,7 @@ class FrontCamera:
         self._pose = CameraPoseEstimator(parameters)
         self._last: tuple[CameraImage, RoadView] | None = None
         self._stamp = 0
+        self._image: CameraImage | None = None
 
     def load(self) -> LaneDetector:
         """Load `lane.model`, once. Only tasks that give metres need it."""
@@ -39,6 +41,13 @@ class FrontCamera:
 
     def observe(self, sample: Sample) -> None:
         self._pose.observe(sample)
+        if isinstance(sample, Frame) and sample.stream is FRONT:
+            self._image = sample.image
+
+    def current(self) -> Camera | None:
+        """The pose so far, with no network run. None until the image's size is known."""
+        size = self._image.size if self._image else self._pose.calibrated_size
+        return size and self._pose.camera(self._pose.intrinsics(size))
 
     def view(self, frame: Frame) -> RoadView:
         """Worked out once for each frame, whichever task asks first."""
@@ -47,8 +56,13 @@ class FrontCamera:
         if frame.time < self._stamp:
             self.reset()
         intrinsics = self._pose.intrinsics(frame.image.size)
-        lane = self.load().detect(frame.image, intrinsics, frame.time)
-        view = RoadView(self._pose.update(frame.time, intrinsics, lane), lane)
+        camera, lane = self._pose.camera(intrinsics), LaneDetection()
+        # Lines that recede give the pose, ahead or behind. Only those ahead are the lane to follow.
+        if camera.faces_ahead or camera.faces_back:
+            lines = self.load().detect(frame.image, intrinsics, frame.time)
+            lane = lines if camera.faces_ahead else lane
+            camera = self._pose.update(frame.time, intrinsics, lines)
+        view = RoadView(camera, lane)
         self._last, self._stamp = (frame.image, view), frame.time
         return view
 

@@ -11,6 +11,7 @@ from road_context_ros.camera.calibration_files import read_calibration
 from road_context_ros.camera.extrinsics import CameraParameters
 from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.lane_detection import LaneDetection
+from road_context_ros.camera.mountings import CAMERA_STREAMS
 from road_context_ros.camera.projection import Camera, angles_towards
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.filters import ExponentialAverage
@@ -32,15 +33,15 @@ MAX_SLOPE = math.radians(5)
 class CameraPoseEstimator:
     """Keeps the intrinsics, and estimates pitch, yaw and height from the vanishing point."""
 
-    def __init__(self, mounting: CameraParameters) -> None:
-        self._mounting = mounting
+    def __init__(self, parameters: CameraParameters) -> None:
+        self._parameters, self._mounting = parameters, parameters.mounting
         self._calibrated: Intrinsics | None = None
         self._intrinsics: Intrinsics | None = None
-        if mounting.camera_calibration:
-            path = Path(mounting.camera_calibration).expanduser()
+        if parameters.camera_calibration:
+            path = Path(parameters.camera_calibration).expanduser()
             calibration = read_calibration(path)
             with error_context(path):
-                self._calibrated = Intrinsics.of(calibration, rectified=mounting.camera_rectified)
+                self._calibrated = Intrinsics.of(calibration, rectified=parameters.camera_rectified)
                 if self._calibrated is None:
                     raise InputError("the camera matrix is zeros")
         self.reset()
@@ -53,9 +54,20 @@ class CameraPoseEstimator:
             ExponentialAverage(MOUNTING_TIME),
         )
 
+    @property
+    def calibrated_size(self) -> Size | None:
+        return self._calibrated.size if self._calibrated else None
+
     def observe(self, sample: Sample) -> None:
-        if isinstance(sample, Calibration) and not self._mounting.camera_calibration:
-            intrinsics = Intrinsics.of(sample, rectified=self._mounting.camera_rectified)
+        if (
+            sample.stream in CAMERA_STREAMS
+            and sample.mounting
+            and sample.mounting != self._mounting
+        ):
+            self._mounting = sample.mounting
+            self.reset()
+        if isinstance(sample, Calibration) and not self._parameters.camera_calibration:
+            intrinsics = Intrinsics.of(sample, rectified=self._parameters.camera_rectified)
             if intrinsics != self._calibrated:
                 self._calibrated, self._intrinsics = intrinsics, None
                 self.reset()
@@ -73,36 +85,44 @@ class CameraPoseEstimator:
             return ["the calibration is for {}, not {}, and is not used".format(*sizes)]
         return ()
 
+    def camera(self, intrinsics: Intrinsics) -> Camera:
+        """The camera as last estimated, or as mounted."""
+        mounted = self._mounted(intrinsics)
+        return replace(
+            mounted,
+            pitch=self._pitch.value(mounted.pitch),
+            yaw=self._yaw.value(mounted.yaw),
+            height=self._height.value(mounted.height),
+        )
+
     def update(self, stamp: Stamp, intrinsics: Intrinsics, detection: LaneDetection) -> Camera:
         """The camera as it stands in the frame that shows this lane."""
+        self._learn(stamp, self._mounted(intrinsics), detection)
+        return self.camera(intrinsics)
+
+    def _mounted(self, intrinsics: Intrinsics) -> Camera:
         given = self._mounting
-        camera = Camera(
+        return Camera(
             intrinsics,
-            given.camera_height or USUAL_HEIGHT,
-            given.camera_pitch,
-            given.camera_yaw,
-            given.camera_roll,
-            given.camera_x,
-            given.camera_y,
-            approximate=not (intrinsics.calibrated and given.camera_height),
-        )
-        self._learn(stamp, camera, detection)
-        return replace(
-            camera,
-            pitch=self._pitch.value(camera.pitch),
-            yaw=self._yaw.value(camera.yaw),
-            height=self._height.value(camera.height),
+            given.height or USUAL_HEIGHT,
+            given.pitch,
+            given.yaw,
+            # Images are upright by now, even from a camera that is mounted on its side.
+            math.remainder(given.roll, math.pi / 2),
+            given.x,
+            given.y,
+            approximate=not (intrinsics.calibrated and given.height),
         )
 
     def _learn(self, stamp: Stamp, mounted: Camera, detection: LaneDetection) -> None:
-        measured = bool(self._mounting.camera_height)
+        measured = bool(self._mounting.height)
         both = detection.left and detection.right
         if detection.vanishing is None:
             if measured:
                 self._pitch.add(stamp, mounted.pitch, UNMARKED_WEIGHT)
             return
         pitch, yaw = angles_towards(mounted.intrinsics, detection.vanishing, mounted.roll)
-        if self._mounting.camera_follows_road:
+        if self._parameters.camera_follows_road:
             # A measured mounting is better than a horizon that no lines confirm.
             doubtful = measured and (not both or abs(pitch - mounted.pitch) > MAX_SLOPE)
             weight = 1.0 if both and not doubtful else UNMARKED_WEIGHT
@@ -110,7 +130,7 @@ class CameraPoseEstimator:
         if measured or not (detection.left and detection.right):
             return
         # In the long run a vehicle points along its lane, and lanes are of the usual width.
-        self._yaw.add(stamp, yaw)
+        self._yaw.add(stamp, yaw + math.pi * mounted.faces_back)
         near = np.array([detection.left.pixels[0], detection.right.pixels[0]])
         left, right = replace(mounted, pitch=pitch, yaw=yaw).to_road(near)[:, 1]
         if left > right:
@@ -120,5 +140,5 @@ class CameraPoseEstimator:
     def intrinsics(self, size: Size) -> Intrinsics:
         if self._intrinsics is None or self._intrinsics.size != size:
             calibrated = self._calibrated and self._calibrated.resized(size)
-            self._intrinsics = calibrated or Intrinsics.guessed(size, self._mounting.camera_fov)
+            self._intrinsics = calibrated or Intrinsics.guessed(size, self._parameters.camera_fov)
         return self._intrinsics

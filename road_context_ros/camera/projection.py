@@ -12,6 +12,8 @@ from road_context_ros.core.types import Array
 FARTHEST = 250.0
 """Metres. Beyond, a pixel's error is more than the distance."""
 NEAREST = 0.05
+MAX_YAW_ALONG_ROAD = 0.81
+"""Radians. A camera turned further from the road's direction looks sideways."""
 # Columns: the optical frame's right, down and forward, for a level camera that looks ahead.
 OPTICAL_AXES = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 
@@ -28,6 +30,14 @@ class Camera:
     x: float = 0.0
     y: float = 0.0
     approximate: bool = False
+
+    @property
+    def faces_ahead(self) -> bool:
+        return math.cos(self.yaw) > math.cos(MAX_YAW_ALONG_ROAD)
+
+    @property
+    def faces_back(self) -> bool:
+        return -math.cos(self.yaw) > math.cos(MAX_YAW_ALONG_ROAD)
 
     def to_road(self, pixels: Array) -> Array:
         """Where Nx2 pixels are on the road, as x and y. NaN at the horizon and above."""
