@@ -29,13 +29,16 @@ class Health:
     """The problems stop the node from working at all."""
     waiting: bool = False
     """Nothing is wrong so far, but there has been no input to call it OK by."""
+    notes: Sequence[str] = ()
+    """Worth knowing, and no warning."""
 
     def message(self, node_name: str) -> DiagnosticStatus:
         trouble = DiagnosticStatus.ERROR if self.failed else DiagnosticStatus.WARN
         return DiagnosticStatus(
             level=trouble if self.problems or self.waiting else DiagnosticStatus.OK,
             name=f"{node_name}: {self.name}",
-            message="; ".join(self.problems) or ("waiting for input" if self.waiting else "OK"),
+            message="; ".join([*self.problems, *self.notes])
+            or ("waiting for input" if self.waiting else "OK"),
             hardware_id=node_name,
             values=[KeyValue(key=key, value=str(value)) for key, value in self.values.items()],
         )
@@ -51,7 +54,7 @@ class InputMonitor:
 
     @property
     def in_use(self) -> bool:
-        return bool(self.input.publishers or self.input.counts.received)
+        return self.input.is_open and bool(self.input.publishers or self.input.counts.received)
 
     def report(self) -> Health:
         source, now = self.input, time.monotonic()

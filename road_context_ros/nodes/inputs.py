@@ -11,7 +11,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
 
 from road_context_ros.core.samples import Sample
-from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE, Stream
+from road_context_ros.core.streams import COMPRESSED_IMAGE, IMAGE, TF_STATIC, Stream
 from road_context_ros.io.messages.samples import read_sample
 from road_context_ros.io.messages.serialization import SerializedMessage, prepare
 from road_context_ros.nodes.faults import describe
@@ -23,6 +23,8 @@ from road_context_ros.nodes.topics import (
 )
 
 MATCH_PUBLISHERS = "system_default"
+TF_DEPTH = 100
+"""As in tf2: each publisher's message adds to the others'."""
 # Humble does not hand a callback the message's sequence number.
 HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")
 
@@ -70,7 +72,7 @@ class Input:
     def refresh(self) -> None:
         """Subscribe again if the publishers now need another topic, type or QoS."""
         link = self._best_link()
-        if link == self.link:
+        if link == self.link or missing_package(link.type):
             return
         self.close()
         prepare(link.type)
@@ -79,7 +81,7 @@ class Input:
         qos = (
             QoSProfile(history=HistoryPolicy.KEEP_ALL)
             if self.stream.lossless
-            else QoSProfile(depth=1)
+            else QoSProfile(depth=TF_DEPTH if self.stream is TF_STATIC else 1)
         )
         qos.reliability = (
             ReliabilityPolicy.RELIABLE if link.reliable else ReliabilityPolicy.BEST_EFFORT
@@ -100,6 +102,10 @@ class Input:
         if self._subscription:
             self.node.destroy_subscription(self._subscription)
             self._subscription = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._subscription is not None
 
     @property
     def counts_losses(self) -> bool:
@@ -131,12 +137,15 @@ class Input:
                 lossy = any(
                     p.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for p in usable
                 )
-                latched = self.stream.lasting and all(
+                kept = [
                     p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in usable
+                ]
+                latched = (
+                    any(kept) if self.stream is TF_STATIC else self.stream.lasting and all(kept)
                 )
                 return Link(name, usable[0].topic_type, not lossy, latched)
         self.publishers = found[0]
-        return Link(*choices[0], reliable=True)
+        return Link(*choices[0], reliable=True, latched=self.stream is TF_STATIC)
 
     def _accepts(self, type_name: str) -> bool:
         return type_name in self.stream.types and not missing_package(type_name)

@@ -7,22 +7,21 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from road_context_ros.camera.extrinsics import CameraParameters
 from road_context_ros.core.parameters import (
     Declaration,
     Parameters,
     likely_meant,
     unknown_parameter,
 )
-from road_context_ros.inference.runtime import Runtime
 from road_context_ros.nodes.options import FrontCameraOptions, PlayerOptions, VisualizerOptions
-from road_context_ros.registry import TASKS, declarations
+from road_context_ros.registry import SHARED_PARAMETERS, SYNONYMS, TASKS, declarations
 
 P = TypeVar("P", bound=Parameters)
 SHARED_NAMES = {
-    name
-    for kind in (Runtime, CameraParameters, FrontCameraOptions, VisualizerOptions, PlayerOptions)
-    for name in kind.declarations()
+    *SHARED_PARAMETERS,
+    *FrontCameraOptions.declarations(),
+    *VisualizerOptions.declarations(),
+    *PlayerOptions.declarations(),
 }
 
 
@@ -46,6 +45,21 @@ def declare(
     return values
 
 
+def declare_given(
+    node: Node, wanted: Mapping[str, Declaration], *, read_only: bool = False
+) -> dict[str, Any]:
+    """Declare each parameter, under its synonym too, and give only the values that the user set."""
+    synonyms = {old: name for old, name in SYNONYMS.items() if name in wanted}
+    every = {**wanted, **{old: wanted[name] for old, name in synonyms.items()}}
+    values = declare(node, every, read_only=read_only)
+    given = {name: value for name, value in values.items() if name in _overrides(node)}
+    for old in synonyms.keys() & given.keys():
+        name, value = synonyms[old], given.pop(old)
+        if given.get(name, wanted[name].default) == wanted[name].default:
+            given[name] = value
+    return given
+
+
 def declare_part(node: Node, task: str, part: type[P]) -> P:
     """Some of a task's parameters, under their usual names, for a node that reads its input."""
     named = {f"{task}.{name}": declared for name, declared in part.declarations().items()}
@@ -61,16 +75,17 @@ def misspelt_parameters(node: Node, tasks: Collection[str]) -> list[str]:
     """
     known = {*node.get_parameters_by_prefix(""), *SHARED_NAMES}
     skipped = ("qos_overrides.", *(f"{task}." for task in TASKS if task not in tasks))
-    # rclpy has no public list of what it was given.
-    unknown = sorted(
-        n for n in node._parameter_overrides.keys() - known if not n.startswith(skipped)
-    )
+    unknown = sorted(n for n in _overrides(node) - known if not n.startswith(skipped))
     if unknown:
         known.update(declarations())
     misspelt = [n for n in unknown if n.partition(".")[0] in tasks or likely_meant(n, known)]
     if foreign := [name for name in unknown if name not in misspelt]:
         node.get_logger().info(f"ignoring parameters that are not ours: {', '.join(foreign)}")
     return [unknown_parameter(name, known) for name in misspelt]
+
+
+def _overrides(node: Node) -> set[str]:
+    return set(node._parameter_overrides)  # rclpy has no public list of what it was given.
 
 
 def _descriptor(declaration: Declaration, read_only: bool) -> ParameterDescriptor:

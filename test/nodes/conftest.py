@@ -27,10 +27,15 @@ class Bench:
         self.processes.append(process)
         return process
 
-    def start(self, name, parameters=(), *ros_arguments):
+    def start(self, name, parameters=(), *ros_arguments, namespace=""):
         from road_context_ros.nodes.installed import executable
 
-        arguments = ["--ros-args", "-r", f"__ns:={self.namespace}", *ros_arguments]
+        arguments = [
+            "--ros-args",
+            "-r",
+            f"__ns:={self.namespace}/{namespace}".rstrip("/"),
+            *ros_arguments,
+        ]
         for key, value in dict(parameters).items():
             arguments += ["-p", f"{key}:={json.dumps(value, default=str)}"]
         return self.spawn(executable(name), *arguments)

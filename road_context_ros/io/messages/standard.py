@@ -26,10 +26,10 @@ TILT_VARIANCE, YAW_VARIANCE = 0.1**2, math.pi**2 / 3
 
 
 class DerivedTopic(NamedTuple):
-    """A topic that restates one kind of result. `convert` gives None where it has nothing to say."""
+    """A topic that restates one kind of result. `convert` gives None for no message."""
 
     topic: str
-    type: str
+    type_name: str
     source: type[Result]
     convert: Callable[[Any], Any]
 
@@ -59,7 +59,7 @@ def centre_path(lane: Lane) -> Any:
 
 
 def obstacle_cloud(result: Vehicles) -> Any:
-    """The outline of each road user. An empty cloud means a clear road, so a blind camera has none."""
+    """Each road user's outline. An empty cloud means a clear road, so a blind camera has none."""
     if result.status:
         return None
     outline = np.concatenate([np.empty(0), *map(_outline, _on_road(result))])
@@ -150,7 +150,9 @@ def _hypothesis(vehicle: Vehicle, pose: Any, covariance: Array) -> Any:
     return build(
         "vision_msgs/msg/ObjectHypothesisWithPose",
         hypothesis=build("vision_msgs/msg/ObjectHypothesis", **named),
-        pose=build("geometry_msgs/msg/PoseWithCovariance", pose=pose, covariance=covariance.ravel()),
+        pose=build(
+            "geometry_msgs/msg/PoseWithCovariance", pose=pose, covariance=covariance.ravel()
+        ),
     )
 
 
