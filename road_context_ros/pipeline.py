@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from road_context_ros.core.errors import InputError
+from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.notices import Notices
 from road_context_ros.core.results import Result
 from road_context_ros.core.runner import TICK, Runner
 from road_context_ros.core.samples import Sample
@@ -20,6 +21,7 @@ from road_context_ros.registry import (
 
 # A longer gap in a bag adds nothing but more reports that the input has stopped.
 LONGEST_SILENCE = 60 * SECOND
+MAX_CAUSES = 3
 
 
 class Pipeline:
@@ -55,7 +57,22 @@ class Pipeline:
         """What an operator should hear now about one task and its sensors."""
         runner = self.runners[task]
         of_camera = self._shared.front_camera.notices() if FRONT_INFO in runner.streams else ()
-        return [*runner.estimator.notices(), *of_camera]
+        return [*runner.notices(), *of_camera]
+
+    def collect_notices(self, notices: Notices) -> None:
+        """Add what there is to say now about any task."""
+        for task in self.runners:
+            for line in self.notices(task):
+                notices.add(line)
+
+    def losses(self) -> list[str]:
+        """What the time policy has dropped so far."""
+        return [
+            f"{task} dropped {runner.late} late samples, "
+            f"and was reset by {runner.resets} jumps back in time"
+            for task, runner in self.runners.items()
+            if runner.late or runner.resets
+        ]
 
     def reconfigure(self, configuration: Configuration, clock: Stamp) -> list[Result]:
         """Start afresh the tasks whose parameters change, and give what they held back.
@@ -84,10 +101,13 @@ class Pipeline:
         return [result for name in self.tasks for result in given[name]]
 
     def replay(self, recording: Recording) -> Iterator[tuple[Stamp, Sample | None, list[Result]]]:
-        """Give the clock, the sample and its results, as nodes that keep up would see them."""
+        """Give the clock, the sample and its results, as nodes that keep up would see them.
+
+        What they would put on /diagnostics is added to the recording's notices.
+        """
         # Only a bag has a clock apart from its stamps, and a lane's signals do not go stale by it.
         ticking = any(not stream.lossless for stream in recording.types)
-        clock = None
+        clock, polled = None, 0
         for record in recording.records():
             if ticking and clock is not None:
                 end = min(record.arrival, clock + LONGEST_SILENCE)
@@ -101,5 +121,18 @@ class Pipeline:
             except InputError as error:
                 recording.skipped[str(error)] += 1
             else:
+                if results or abs(clock - polled) >= SECOND:
+                    polled = clock
+                    self.collect_notices(recording.notices)
                 yield clock, sample, results
+        causes = recording.skipped.most_common(MAX_CAUSES)
+        if not any(runner.fed for runner in self.runners.values()):
+            with error_context(recording.name):
+                raise InputError(causes[0][0] if causes else "holds no frames")
+        self.collect_notices(recording.notices)
+        losses = [f"skipped {count}: {cause}" for cause, count in causes]
+        if rest := recording.skipped.total() - sum(count for _, count in causes):
+            losses.append(f"skipped {rest} for other causes")
+        for line in (*losses, *self.losses()):
+            recording.notices.add(line)
         yield clock or 0, None, self.finish()

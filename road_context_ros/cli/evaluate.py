@@ -1,5 +1,6 @@
 """Score a model on labelled files, with intervals and a confusion matrix."""
 
+import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -19,6 +20,9 @@ from road_context_ros.evaluation.request import Evaluation, ScoredExample
 from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.registry import find_task, models_of
 from road_context_ros.report.marked_frames import plot_worst
+from road_context_ros.report.privacy import privacy_filter
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,15 +55,18 @@ def run(options: Namespace) -> int:
     )
     scores = models_of(task.name).evaluate(configuration.model(task.name), settings, request)
     print_json(scores, indent=2)
+    allowed = privacy_filter(configuration, show_cabin=options.show_cabin)
+    may_show = allowed if options.show_cabin or CABIN not in task.streams else lambda _: False
     if options.plots and scored_frames:
-        plot_worst(scored_frames, options.plots)
+        plot_worst(scored_frames, options.plots, may_show)
+    elif options.plots and scored:
+        log.warning("--plots draws nothing for %s; --report shows its mistakes", task.name)
     if options.report:
         from road_context_ros.report.evaluation import write_evaluation
 
         model = ModelFolder.load(task.name, settings.model)
-        images = options.show_cabin or CABIN not in task.streams
         with staged(options.report, overwrite=options.overwrite) as draft:
             write_evaluation(
-                draft, options.manifest, model, scores, scored, scored_frames, images=images
+                draft, options.manifest, model, scores, scored, scored_frames, may_show
             )
     return 0

@@ -3,22 +3,24 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
 import cv2
 from tqdm import tqdm
 
-from road_context_ros.api import check_fed, main_results, prepare
+from road_context_ros.api import main_results, prepare
+from road_context_ros.cli.reruns import check_not_stale, mark_done
 from road_context_ros.core.atomic import staged
+from road_context_ros.core.errors import InputError
+from road_context_ros.core.notices import Notices
 from road_context_ros.core.results import Result
-from road_context_ros.core.samples import Calibration, Sample
+from road_context_ros.core.samples import Calibration, Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
-from road_context_ros.core.streams import CABIN
+from road_context_ros.core.streams import CABIN, FRONT
 from road_context_ros.io.bags.reader import METADATA
 from road_context_ros.io.bags.writer import bag_writer
 from road_context_ros.io.messages.results import result_json, write_result
@@ -26,7 +28,8 @@ from road_context_ros.io.messages.samples import write_sample
 from road_context_ros.io.recording import Recording
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
 from road_context_ros.pipeline import Pipeline
-from road_context_ros.registry import TASKS, Configuration, find_task
+from road_context_ros.registry import Configuration, find_task
+from road_context_ros.report.privacy import WITHHELD, MayShow, blanked, privacy_filter
 from road_context_ros.report.routes import route_writer
 from road_context_ros.viz.events import EventLog
 
@@ -37,6 +40,8 @@ Sink: TypeAlias = Callable[[Stamp, Sample | None, Sequence[Result]], None]
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
+    """One input, and the outputs to make of it."""
+
     input: Path
     outputs: Mapping[str, Path]
     """By flag: `out`, `csv`, `video` or `report`; and `track`, for the map."""
@@ -49,15 +54,20 @@ class Job:
     show_cabin: bool
     activation: bool
     overwrite: bool
+    notices: Sequence[str] = ()
+    """Those of the whole command, for the report."""
+    fingerprint: str = ""
+    """In a batch, what a rerun knows this job's outputs by."""
 
     def run(self, say: Callable[[str], None], *, progress: bool = True) -> None:
         """Write the outputs, and `say` each line that is meant for standard output."""
+        kept = [target for flag, target in self.outputs.items() if flag != "track"]
+        for target in kept if self.fingerprint and not self.overwrite else ():
+            check_not_stale(target)
         cv2.setNumThreads(self.configuration.runtime.threads)
         recording, pipeline = prepare(
-            self.input, list(self.tasks or TASKS), self.configuration, self.topics, self.fps
+            self.input, list(self.tasks), self.configuration, self.topics, self.fps
         )
-        if starved := set(self.tasks) - set(pipeline.tasks):
-            log.warning("%s: has no input for %s", self.input, ", ".join(sorted(starved)))
         event_log, counts = EventLog(), Counter[str]()
         with ExitStack() as stack:
             sinks = self._open_outputs(stack, recording, pipeline)
@@ -79,8 +89,10 @@ class Job:
                     else:
                         for line in event_log.tell(result):
                             say(line)
-            check_fed(recording, pipeline)
-        _account(recording, pipeline, counts)
+        for target in kept if self.fingerprint else ():
+            mark_done(target, self.fingerprint)
+        summary = ", ".join(f"{counts[task]} {task}" for task in pipeline.tasks)
+        log.info("%s: %s results", recording.name, summary)
 
     def _open_outputs(
         self, stack: ExitStack, recording: Recording, pipeline: Pipeline
@@ -93,6 +105,7 @@ class Job:
             for flag, target in self.outputs.items()
         }
         sinks: list[Sink] = []
+        may_show = privacy_filter(self.configuration, show_cabin=self.show_cabin)
         if draft := drafts.get("out"):
             sinks.append(_bag_sink(stack, draft))
         if draft := drafts.get("csv"):
@@ -102,9 +115,9 @@ class Job:
         if draft := drafts.get("video"):
             from road_context_ros.viz.video_overlay import film  # FFmpeg is slow to load.
 
-            cabin = self.show_cabin or recording.streams == (CABIN,)
+            cabin = self.show_cabin or [s for s in recording.streams if not s.optional] == [CABIN]
             video = film(draft, recording.streams, cabin=cabin, activation=self.activation)
-            sinks.append(stack.enter_context(video))
+            sinks.append(_private(stack.enter_context(video), may_show, recording.notices))
         if draft := drafts.get("report"):
             from road_context_ros.report.drive import drive_report
 
@@ -113,10 +126,31 @@ class Job:
                 for task in pipeline.runners
                 if find_task(task).models
             }
-            losses = partial(_losses, recording, pipeline)
-            report = drive_report(draft, recording.name, models, losses, show_cabin=self.show_cabin)
+            report = drive_report(
+                draft,
+                recording.name,
+                models,
+                lambda: [*self.notices, *recording.notices],
+                may_show,
+                show_cabin=self.show_cabin,
+            )
             sinks.append(stack.enter_context(report))
         return sinks
+
+
+def _private(sink: Sink, may_show: MayShow, notices: Notices) -> Sink:
+    """Blank the front images that may be of the cabin."""
+
+    def take(clock: Stamp, sample: Sample | None, results: Sequence[Result]) -> None:
+        try:
+            if isinstance(sample, Frame) and sample.stream is FRONT and not may_show(sample.image):
+                sample = blanked(sample)
+                notices.add(f"the video leaves out any picture that is {WITHHELD}")
+        except InputError:  # A damaged frame that no task looked at.
+            sample = None
+        sink(clock, sample, results)
+
+    return take
 
 
 def _bag_sink(stack: ExitStack, path: Path) -> Sink:
@@ -144,21 +178,3 @@ def _table_sink(stack: ExitStack, path: Path, pipeline: Pipeline) -> Sink:
                 write(row)
 
     return take
-
-
-def _losses(recording: Recording, pipeline: Pipeline) -> Iterator[str]:
-    for cause, count in recording.skipped.most_common(3):
-        yield f"skipped {count}: {cause}"
-    for task, runner in pipeline.runners.items():
-        if runner.late or runner.resets:
-            yield (
-                f"{task} dropped {runner.late} late samples, "
-                f"and was reset by {runner.resets} jumps back in time"
-            )
-
-
-def _account(recording: Recording, pipeline: Pipeline, counts: Counter[str]) -> None:
-    for loss in _losses(recording, pipeline):
-        log.warning("%s: %s", recording.name, loss)
-    summary = ", ".join(f"{counts[task]} {task}" for task in pipeline.tasks)
-    log.info("%s: %s results", recording.name, summary)

@@ -10,7 +10,7 @@ from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.notices import Notices, listed
 from road_context_ros.core.parameters import Declaration, Value, likely_meant, unknown_parameter
 from road_context_ros.nodes.options import FrontCameraOptions, PlayerOptions, VisualizerOptions
-from road_context_ros.registry import TASKS, declarations, nodes_for
+from road_context_ros.registry import SYNONYMS, TASKS, declarations, nodes_for
 
 OUR_NODES = {*TASKS, *nodes_for(TASKS), "visualizer", "player"}
 WILDCARDS = {"*", "**"}
@@ -31,11 +31,12 @@ def read_params_file(path: Path, notices: Notices) -> dict[str, Value]:
         for node in sorted(sections, key=lambda node: _base_name(node) not in WILDCARDS):
             given = sections[node]
             # A node of ours that was renamed is known by its tasks' parameters.
-            renamed = any("." in name and name in known for name in given)
+            renamed = any("." in name and name in known.keys() | SYNONYMS for name in given)
             if not (renamed or _base_name(node) in OUR_NODES | WILDCARDS):
                 others.append(node)
                 continue
-            for name, value in given.items():
+            for typed, value in given.items():
+                name = SYNONYMS.get(typed, typed)
                 if name in known:
                     checked = _checked(known[name], name, value)
                     if values.get(name, checked) != checked:

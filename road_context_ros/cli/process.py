@@ -20,9 +20,11 @@ from road_context_ros.cli.options import (
     named_topics,
     short_name,
 )
+from road_context_ros.cli.reruns import FILE_PARAMETERS, fingerprint, is_done
 from road_context_ros.cli.workers import run_jobs
 from road_context_ros.core.errors import InputError
-from road_context_ros.io.bags.reader import METADATA
+from road_context_ros.core.notices import Notices
+from road_context_ros.core.paths import expand_home
 from road_context_ros.registry import Configuration, find_task
 
 log = logging.getLogger(__name__)
@@ -64,7 +66,7 @@ def run(options: Namespace) -> int:
     if len({target.resolve() for target in targets}) < len(targets):
         check_names_differ(options.inputs)
         raise InputError("two outputs have the same name")
-    if batch and targets and not options.overwrite:
+    if batch and targets:
         jobs = [job for job in map(_remainder, jobs) if job.outputs or options.map]
         if done := len(options.inputs) - len(jobs):
             log.info("skipping %d done already; --overwrite does them again", done)
@@ -85,7 +87,8 @@ def run(options: Namespace) -> int:
 
 
 def _plan(options: Namespace, *, batch: bool) -> Iterator[Job]:
-    configuration = configure(options)
+    notices = Notices()
+    configuration = configure(options, notices)
     names = options.tasks.split(",") if options.tasks else ()
     tasks = [find_task(name.strip()).name for name in names]
     outputs = {flag: target for flag in SUFFIXES if (target := getattr(options, flag))}
@@ -102,16 +105,20 @@ def _plan(options: Namespace, *, batch: bool) -> Iterator[Job]:
             show_cabin=options.show_cabin,
             activation=options.activation,
             overwrite=options.overwrite,
+            notices=list(notices),
         )
 
 
 def _remainder(job: Job) -> Job:
-    """Outputs appear whole or not at all, so one that is there is done."""
-    missing = {
-        flag: target
-        for flag, target in job.outputs.items()
-        if not (target / METADATA if flag == "out" else target).is_file()
-    }
+    """The job with only the outputs that an earlier run of it has not written."""
+    flags = [job.tasks, job.topics, job.fps, job.show_cabin, job.activation]
+    try:
+        job = replace(job, fingerprint=fingerprint(job.input, job.configuration, flags))
+    except OSError:
+        return job  # It will fail by itself, and let the others go on.
+    if job.overwrite:
+        return job
+    missing = {flag: to for flag, to in job.outputs.items() if not is_done(to, job.fingerprint)}
     return replace(job, outputs=missing)
 
 
@@ -119,8 +126,8 @@ def _portable(job: Job) -> Job:
     """A cluster's workers share our files, but not our working folder."""
     values = dict(job.configuration.values)
     for name, value in values.items():
-        if name.endswith((".model", "camera_calibration")) and value:
-            values[name] = str(Path(str(value)).expanduser().absolute())
+        if name.endswith(FILE_PARAMETERS) and value:
+            values[name] = str(expand_home(str(value)).absolute())
     return replace(
         job,
         input=job.input.absolute(),

@@ -1,12 +1,14 @@
 """The time policy, the same live and offline."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from road_context_ros.core.clock_offset import ClockOffset
 from road_context_ros.core.estimator import Estimator
 from road_context_ros.core.results import Result
 from road_context_ros.core.samples import Sample
-from road_context_ros.core.stamps import SECOND, Stamp
+from road_context_ros.core.stamps import SECOND, Stamp, seconds
 from road_context_ros.core.streams import Stream
 
 TICK = SECOND // 10
@@ -31,6 +33,7 @@ class Runner:
         self.late = 0
         self.resets = 0
         self._positions: dict[Stream, _Position] = {}
+        self._offsets = defaultdict[Stream, ClockOffset](ClockOffset)
         self._now: Stamp | None = None
         self._clock = 0
 
@@ -56,6 +59,11 @@ class Runner:
         elif clock - position.first_arrival > STUCK_AFTER:
             # A driver that repeats one stamp must not stop time.
             stamp += clock - position.first_arrival
+        if self._now is not None and not (self._sets_time(sample.stream) or sample.stream.lasting):
+            offset = self._offsets[sample.stream]
+            if offset.update(self._now + self._elapsed(clock) - stamp, clock):
+                position.given = 0
+            stamp += offset.value
         position.given = stamp = max(stamp, position.given)
 
         if upstream:
@@ -70,14 +78,25 @@ class Runner:
 
     def tick(self, clock: Stamp, upstream: Sequence[Result] = ()) -> list[Result]:
         """Let time pass in silence."""
-        # Simulated time reads zero until /clock is first heard; that leap is not time passing.
-        elapsed = clock - self._clock if self._clock else 0
-        self._clock = clock
+        elapsed, self._clock = self._elapsed(clock), clock
         results = list(self.estimator.take(upstream)) if upstream else []
         if self._now is not None and elapsed > 0:
             self._now += elapsed
             results += self.estimator.advance(self._now)
         return results
+
+    def notices(self) -> list[str]:
+        """The estimator's, and the sensors whose clocks are corrected."""
+        return [*self.estimator.notices()] + [
+            f"{stream.name} is stamped by another clock, {seconds(abs(offset.steady)):.1f} s "
+            f"{'behind' if offset.steady > 0 else 'ahead'}; that offset is taken out"
+            for stream, offset in self._offsets.items()
+            if offset.steady
+        ]
+
+    def _elapsed(self, clock: Stamp) -> int:
+        # Simulated time reads zero until /clock is first heard; that leap is not time passing.
+        return clock - self._clock if self._clock else 0
 
     def _sets_time(self, stream: Stream) -> bool:
         if stream.standby:
@@ -89,5 +108,6 @@ class Runner:
         held_back = self.estimator.finish()
         self.estimator.reset()
         self._positions.clear()
+        self._offsets.clear()
         self._now = None
         return held_back

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from road_context_ros.core.errors import InputError
+from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.parameters import Parameters, parameter
 from road_context_ros.core.types import Array
 from road_context_ros.io.messages.radar import check_count
@@ -15,10 +15,11 @@ from road_context_ros.io.tables import read_rows
 
 # For each meaning, the names that drivers use, the best first.
 NAMES = {
-    "x": ("x",),
-    "y": ("y",),
-    "range": ("range",),
-    "azimuth": ("azimuth",),
+    "x": ("x", "x_m"),
+    "y": ("y", "y_m"),
+    "range": ("range", "range_m"),
+    "azimuth": ("azimuth", "azimuth_rad"),
+    "azimuth_deg": ("azimuth_deg",),
     "speed": (
         "vr",
         "range_rate",
@@ -27,17 +28,22 @@ NAMES = {
         "v_doppler_mps",
         "velocity",
         "doppler",
+        "radial_velocity",
+        "v",
     ),
     "vx": ("vx",),
     "vy": ("vy",),
     "strength": ("rcs", "amplitude", "power", "snr", "snr_db", "intensity", "mag"),
 }
-FARTHEST, FASTEST = 1000.0, 200.0
+MAX_RADIANS = 6.3
+MAX_RANGE, MAX_SPEED = 1000.0, 200.0
 """In m and m/s. Drivers mark an empty slot with far larger values."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class RadarOptions(Parameters):
+    """The radar, as every task and command knows it."""
+
     radar_fields: str = parameter(
         "", "The radar's fields, where a guess is wrong: speed=intensity,strength=none."
     )
@@ -74,6 +80,11 @@ class RadarTargets(NamedTuple):
     strength: Array
     """In the sensor's own unit. NaN where it is not measured."""
 
+    @property
+    def lacks_speed(self) -> bool:
+        """The radar gives no Doppler, or gives it in a field that is not known."""
+        return len(self.x) > 0 and not np.isfinite(self.speed).any()
+
 
 def read_targets(columns: Mapping[str, Array], options: RadarOptions) -> RadarTargets:
     count = len(next(iter(columns.values()), ()))
@@ -82,9 +93,16 @@ def read_targets(columns: Mapping[str, Array], options: RadarOptions) -> RadarTa
     with np.errstate(all="ignore"):
         found = _by_meaning(columns, options.named_fields())
         unknown = np.full(count, np.nan)
+        if "azimuth_deg" in found:
+            found["azimuth"] = np.radians(found["azimuth_deg"])
         if "x" in found and "y" in found:
             place = found["x"] + 1j * found["y"]
         elif "range" in found and "azimuth" in found:
+            if ((abs(found["azimuth"]) > MAX_RADIANS) & (abs(found["azimuth"]) < 360)).any():
+                raise InputError(
+                    "the radar's azimuth is not in radians; for degrees, set radar_fields to "
+                    "azimuth_deg=azimuth"
+                )
             place = found["range"] * np.exp(1j * found["azimuth"])
         else:
             raise InputError(
@@ -92,13 +110,13 @@ def read_targets(columns: Mapping[str, Array], options: RadarOptions) -> RadarTa
             )
         along = found.get("vx", unknown) * place.real + found.get("vy", 0) * place.imag
         speed = found.get("speed", along / abs(place))
-        speed = np.where(abs(speed) < FASTEST, speed, np.nan)
+        speed = np.where(abs(speed) < MAX_SPEED, speed, np.nan)
         strength = np.where(
             abs(found.get("strength", unknown)) < 1e9, found.get("strength", 0), np.nan
         )
         place = place * np.exp(1j * options.radar_yaw)
     order = np.lexsort((strength, speed, place.imag, abs(place)))
-    kept = order[(abs(place[order]) > 0) & (abs(place[order]) < FARTHEST)]
+    kept = order[(abs(place[order]) > 0) & (abs(place[order]) < MAX_RANGE)]
     return RadarTargets(place.real[kept], place.imag[kept], speed[kept], strength[kept])
 
 
@@ -107,25 +125,34 @@ def _by_meaning(columns: Mapping[str, Array], named: Mapping[str, str]) -> dict[
     if missing := set(named.values()) - held.keys() - {"none"}:
         raise InputError(f"the radar has no field {min(missing)}; it has {', '.join(columns)}")
     found = {}
-    for meaning, guesses in NAMES.items():
-        names = (
-            [named[meaning]]
-            if meaning in named
-            else [n for n in guesses if n not in named.values()]
-        )
-        present = [held[name].astype(float) for name in names if name in held]
+    for meaning in NAMES:
+        present = [held[n].astype(float) for n in _field_names(meaning, named) if n in held]
         if present:
             found[meaning] = next((v for v in present if np.isfinite(v).any()), present[0])
     return found
 
 
+def _field_names(meaning: str, named: Mapping[str, str]) -> list[str]:
+    """The user's name for the field, or else our guesses that the user has not taken."""
+    if meaning in named:
+        return [named[meaning]]
+    return [name for name in NAMES[meaning] if name not in named.values()]
+
+
 def read_target_list(path: Path, options: RadarOptions | None = None) -> RadarTargets:
     """Read a CSV with a row for each target. An empty cell is a value not measured."""
     options = options or RadarOptions()
-    known = {name for names in (*NAMES.values(), options.named_fields().values()) for name in names}
+    named = options.named_fields()
+    known = {name for meaning in NAMES for name in _field_names(meaning, named)}
+
+    def is_header(names: list[str]) -> bool:
+        held = {m for m in NAMES if not set(names).isdisjoint(_field_names(m, named))}
+        return held >= {"x", "y"} or ("range" in held and bool(held & {"azimuth", "azimuth_deg"}))
+
     columns: dict[str, list[float]] = {}
-    for count, row in enumerate(read_rows(path, {"x", "y"}.issubset, "x and y"), 1):
+    for count, row in enumerate(read_rows(path, is_header, "x and y, or range and azimuth"), 1):
         check_count(count)
         for name in known & row.cells.keys():
             columns.setdefault(name, []).append(row.number(name) if row.cells[name] else np.nan)
-    return read_targets({name: np.array(cells) for name, cells in columns.items()}, options)
+    with error_context(path):
+        return read_targets({name: np.array(cells) for name, cells in columns.items()}, options)

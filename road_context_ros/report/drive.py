@@ -12,12 +12,12 @@ from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Classified, Lane, Passage, Result, Vehicles
 from road_context_ros.core.samples import Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
-from road_context_ros.core.status import Status
 from road_context_ros.core.streams import CABIN, FRONT, Stream
 from road_context_ros.io.cadence import Cadence
 from road_context_ros.registry import find_task
 from road_context_ros.report.key_frames import KeyFrames
 from road_context_ros.report.page import THUMBNAIL_SIDE, write_page
+from road_context_ros.report.privacy import MayShow
 from road_context_ros.report.timeline import State, Timeline, headline, state_of
 from road_context_ros.viz.captions import TITLES, Caption, caption
 from road_context_ros.viz.dashboard import Dashboard
@@ -36,24 +36,27 @@ class Event(NamedTuple):
 class Drive:
     """What is kept of a replay. Times are seconds since its first sample arrived."""
 
-    def __init__(self, *, show_cabin: bool) -> None:
+    def __init__(self, may_show: MayShow, *, show_cabin: bool) -> None:
         self.origin: Stamp | None = None
         self.duration = 0.0
         self.results = 0
         self.timeline = Timeline()
         self.inputs = defaultdict[Stream, Cadence](Cadence)
-        self.key_frames = defaultdict[Stream, KeyFrames](KeyFrames)
+        self.key_frames = defaultdict[Stream, KeyFrames](lambda: KeyFrames(may_show))
         self.events: list[Event] = []
         self.event_count = 0
-        self.hides_cabin = False
+        self._hides_cabin = False
         self._show_cabin = show_cabin
-        self._news = EventDetector()
+        self._detector = EventDetector()
         self._dashboard = Dashboard()
         self._incidents: list[State] = []
         """Those that began in this step."""
         self._states: dict[str, State] = {}
-        self._unfamiliar: set[str] = set()
         self._lane_lag: Stamp = 0
+
+    @property
+    def hides_cabin(self) -> bool:
+        return self._hides_cabin or any(frames.withheld for frames in self.key_frames.values())
 
     def take(self, clock: Stamp, sample: Sample | None, results: Sequence[Result]) -> None:
         self.origin = clock if self.origin is None else self.origin
@@ -82,35 +85,30 @@ class Drive:
     def _take_state(self, result: Classified) -> None:
         self.timeline.add_state(self.duration, result)
         self._states[result.task] = headline(result)
-        if result.status is Status.UNFAMILIAR:
-            self._unfamiliar.add(result.task)
-        elif result.status is Status.OK:
-            self._unfamiliar.discard(result.task)
-        if said := self._news.state(result):
+        if said := self._detector.state(result):
             self._note(self.duration, said)
 
     def _take_measured(self, result: Lane | Vehicles) -> None:
-        news, track = self._news, self.timeline.track_of(result)
-        if state := news.state(result):
-            settling = seconds(result.stamp - news.began[result.task])
+        detector, track = self._detector, self.timeline.track_of(result)
+        if state := detector.state(result):
+            settling = seconds(result.stamp - detector.began[result.task])
             track.hold(self.duration - settling, state_of(state))
-        self.timeline.add_measured(self.duration, result, news.lane)
-        for said in news.incidents(result):
+        self.timeline.add_measured(self.duration, result, detector.lane)
+        for said in detector.incidents(result):
             self._note(self.duration, said)
             self._incidents.append(state_of(said))
             track.mark(self.duration, state_of(said))
 
     def _take_image(self, frame: Frame) -> None:
-        # A front image that is no road may be the cabin camera on the wrong input.
-        is_ood = any(frame.stream in find_task(task).streams for task in self._unfamiliar)
-        if (frame.stream is CABIN or is_ood) and not self._show_cabin:
-            self.hides_cabin = True
+        if frame.stream is CABIN and not self._show_cabin:
+            self._hides_cabin = True
             return
         states = [s for task, s in self._states.items() if frame.stream in find_task(task).streams]
-        image = frame.image
+        drawn = frame.image
         if frame.stream is FRONT:  # It is drawn only if it is kept.
-            image = CameraImage(lambda: self._dashboard.road(THUMBNAIL_SIDE))
-        self.key_frames[frame.stream].offer(self.duration, image, [*states, *self._incidents])
+            drawn = CameraImage(lambda: self._dashboard.road(THUMBNAIL_SIDE))
+        states += self._incidents
+        self.key_frames[frame.stream].offer(self.duration, frame.image, drawn, states)
 
     def _note(self, moment: float, said: Caption) -> None:
         self.event_count += 1
@@ -135,12 +133,13 @@ def drive_report(
     path: Path,
     name: str,
     models: Mapping[str, str],
-    losses: Callable[[], Iterable[str]],
+    notices: Callable[[], Iterable[str]],
+    may_show: MayShow = lambda _: False,
     *,
     show_cabin: bool,
 ) -> Iterator[Callable[[Stamp, Sample | None, Sequence[Result]], None]]:
     """Take each step of a replay, and then write the page. `models` has each task's folder."""
-    drive, began = Drive(show_cabin=show_cabin), time.perf_counter()
+    drive, began = Drive(may_show, show_cabin=show_cabin), time.perf_counter()
     yield drive.take
     drive.timeline.close(drive.duration)
     write_page(
@@ -150,6 +149,6 @@ def drive_report(
         drive=drive,
         ticks=_ticks(drive.duration),
         took=time.perf_counter() - began,
-        losses=list(losses()),
+        notices=list(notices()),
         models={TITLES[task]: Path(folder).name or "default" for task, folder in models.items()},
     )

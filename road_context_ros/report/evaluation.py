@@ -15,6 +15,7 @@ from road_context_ros.evaluation.request import ScoredExample
 from road_context_ros.inference.model_folder import SHIPPED, ModelFolder
 from road_context_ros.report.marked_frames import COLOURS, draw_marks, faults, worst_frames
 from road_context_ros.report.page import inline, thumbnail, write_page
+from road_context_ros.report.privacy import MayShow
 from road_context_ros.viz.captions import TITLES
 
 MAX_MISTAKES = 24
@@ -29,6 +30,7 @@ class Mistake(NamedTuple):
     answer: str
     why: str
     image: str
+    withheld: bool
 
 
 def write_evaluation(
@@ -38,8 +40,7 @@ def write_evaluation(
     scores: Json,
     scored: Sequence[ScoredExample],
     scored_frames: Sequence[ScoredFrame],
-    *,
-    images: bool,
+    may_show: MayShow,
 ) -> None:
     labels = model.card.labels
     folder = f"{manifest if manifest.is_dir() else manifest.parent}/"
@@ -51,12 +52,15 @@ def write_evaluation(
     def mistake(each: ScoredExample) -> Mistake:
         prediction = each.prediction
         known = prediction.status is Status.OK
+        image = each.image() if each.image else None
+        shown = thumbnail(image) if image and may_show(image) else ""
         return Mistake(
             each.name.removeprefix(folder),
             each.label,
             labels[prediction.scores.argmax()] if known else "unknown",
             f"{prediction.confidence:.0%} sure" if known else prediction.status.reason,
-            thumbnail(each.image()) if images and each.image else "",
+            shown,
+            bool(image and not shown),
         )
 
     wrong = [each for each in scored if not is_right(each)]
@@ -81,12 +85,11 @@ def write_evaluation(
         / max(len(answered), 1),
         wrong=len(wrong),
         mistakes=list(map(mistake, worst)),
-        hides_cabin=not images,
-        marks=_marks(scored_frames, folder) if scored_frames else None,
+        marks=_marks(scored_frames, folder, may_show) if scored_frames else None,
     )
 
 
-def _marks(frames: Sequence[ScoredFrame], folder: str) -> Json:
+def _marks(frames: Sequence[ScoredFrame], folder: str, may_show: MayShow) -> Json:
     """The curve of precision against recall, some thresholds on it, and the worst frames."""
     ranking = PRCurve(frames)
     precision, recall = ranking.curve()
@@ -102,7 +105,7 @@ def _marks(frames: Sequence[ScoredFrame], folder: str) -> Json:
         "worst": [
             {
                 "name": frame.name.removeprefix(folder),
-                "image": inline(draw_marks(frame, FRAME_SIDE)),
+                "image": inline(draw_marks(frame, FRAME_SIDE)) if may_show(frame.image()) else "",
                 "counts": {outcome.value: frame.count(outcome) for outcome in MatchOutcome},
             }
             for frame in worst_frames(frames, MAX_FRAMES)

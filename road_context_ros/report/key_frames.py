@@ -7,10 +7,12 @@ from typing import NamedTuple
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.image import CameraImage
 from road_context_ros.report.page import thumbnail
+from road_context_ros.report.privacy import MayShow
 from road_context_ros.report.timeline import State
 
 MAX_KEPT = 12
-SHORTEST_PAUSE = 2.0
+MIN_PAUSE = 2.0
+RETRY_PAUSE = 0.2
 
 
 class KeyFrame(NamedTuple):
@@ -21,19 +23,29 @@ class KeyFrame(NamedTuple):
 
 
 class KeyFrames:
-    def __init__(self) -> None:
+    """Keeps up to MAX_KEPT thumbnails of one camera."""
+
+    def __init__(self, may_show: MayShow) -> None:
+        self.withheld = False
+        self._may_show, self._retry = may_show, 0.0
         self.kept: list[KeyFrame] = []
         self._seen: set[State] = set()
         self._due = 0.0
 
-    def offer(self, time: float, image: CameraImage, states: Sequence[State]) -> None:
+    def offer(
+        self, time: float, image: CameraImage, drawn: CameraImage, states: Sequence[State]
+    ) -> None:
+        """Perhaps keep `drawn`, which is `image` with the results on it."""
         is_first = not self._seen.issuperset(states)
-        if not is_first and time < self._due:
+        if time < self._retry or (not is_first and time < self._due):
             return
         with suppress(InputError):  # A damaged frame that no task looked at.
-            self.kept.append(KeyFrame(time, states, is_first, thumbnail(image)))
+            if not self._may_show(image):
+                self.withheld, self._retry = True, time + RETRY_PAUSE
+                return
+            self.kept.append(KeyFrame(time, states, is_first, thumbnail(drawn)))
             self._seen.update(states)
-            self._due = time + max(SHORTEST_PAUSE, time / MAX_KEPT)
+            self._due = time + max(MIN_PAUSE, time / MAX_KEPT)
         if len(self.kept) > MAX_KEPT:
             del self.kept[min(range(1, MAX_KEPT), key=self._worth)]
 

@@ -1,6 +1,7 @@
 """The frames on which boxes or lane edges went worst, with what went wrong drawn in."""
 
 import heapq
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +11,13 @@ import numpy as np
 from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import error_context
 from road_context_ros.core.image import resize
+from road_context_ros.core.notices import listed
 from road_context_ros.core.types import Array
 from road_context_ros.evaluation.detection import MatchOutcome, ScoredFrame
 from road_context_ros.io.camera_frames import to_jpeg
+from road_context_ros.report.privacy import WITHHELD, MayShow
+
+log = logging.getLogger(__name__)
 
 # RGB. Orange and blue stay apart for eyes that confuse red and green.
 COLOURS = {
@@ -45,10 +50,14 @@ def draw_marks(frame: ScoredFrame, side: int) -> Array:
     return canvas
 
 
-def plot_worst(frames: Sequence[ScoredFrame], folder: Path) -> None:
+def plot_worst(frames: Sequence[ScoredFrame], folder: Path, may_show: MayShow) -> None:
+    withheld = []
     with staged(folder, overwrite=False) as draft, error_context(folder):
         draft.mkdir()
         for rank, frame in enumerate(worst_frames(frames, MAX_PLOTS), 1):
+            if not may_show(frame.image()):
+                withheld.append(Path(frame.name).name)
+                continue
             canvas = cv2.copyMakeBorder(draw_marks(frame, PLOT_SIDE), 0, 30, 0, 0, 0)
             for place, (outcome, colour) in enumerate(COLOURS.items()):
                 if count := frame.count(outcome):
@@ -56,3 +65,5 @@ def plot_worst(frames: Sequence[ScoredFrame], folder: Path) -> None:
                     font = cv2.FONT_HERSHEY_SIMPLEX
                     cv2.putText(canvas, words, at, font, 0.6, colour[::-1], 1, cv2.LINE_AA)
             (draft / f"{rank:03d}_{Path(frame.name).stem[:60]}.jpg").write_bytes(to_jpeg(canvas))
+    if withheld:
+        log.warning("%s: leaves out %s: each is %s", folder, listed(withheld), WITHHELD)

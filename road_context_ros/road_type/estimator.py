@@ -13,12 +13,14 @@ from road_context_ros.core.status import Status
 from road_context_ros.inference.model_folder import RADAR
 from road_context_ros.io.radar_targets import RadarTargets, read_targets
 from road_context_ros.road_type.advice import SpeedAdvice
-from road_context_ros.road_type.model import NO_CAMERA, CameraRadarModel
+from road_context_ros.road_type.model import NO_CAMERA, NO_DOPPLER, CameraRadarModel
 from road_context_ros.road_type.settings import RoadTypeSettings
 
 HYSTERESIS = 2.0
 OTHER_CLOCK = SECOND // 2
 """A scan stamped further than this from the camera's time is answered on the camera's clock."""
+MIN_UNFUSED = 2
+"""Scans in a row that no frame could use. The first may precede the finding of its clock."""
 TRUSTED_RADAR = 0.5
 """The weight from which radar alone may raise the advised speed."""
 
@@ -36,7 +38,7 @@ class RoadTypeEstimator(CameraEstimator[Classification[Road]]):
         super().reset()
         self._radar = RateLimiter(self._settings)
         self._scan: tuple[Stamp, RadarTargets] | None = None
-        self._scan_age = 0.0
+        self._unfused: set[Stamp] = set()
         self._now, self._frame_id = 0, ""
         self._sensors: tuple[str, ...] = ()
         self._smoother = ClassSmoother(self._settings.smoothing, hysteresis=HYSTERESIS)
@@ -67,7 +69,11 @@ class RoadTypeEstimator(CameraEstimator[Classification[Road]]):
 
     def notices(self) -> Sequence[str]:
         notices = list(super().notices())
-        if self._radar.flowing and self._scan_age > self._settings.radar_age:
+        if self._scan and not (self.model.has_radar_network or self.model.fuses_early):
+            notices.append("the radar is left out, as this road_type model does not use one")
+        elif self._scan and self.model.misses_doppler(self._scan[1]):
+            notices.append(NO_DOPPLER)
+        elif self._radar.flowing and len(self._unfused) >= MIN_UNFUSED:
             notices.append(
                 "the radar's stamps are too far from the camera's to fuse; see radar_age"
             )
@@ -93,8 +99,12 @@ class RoadTypeEstimator(CameraEstimator[Classification[Road]]):
     def _targets_at(self, stamp: Stamp) -> RadarTargets | None:
         if self._scan is None:
             return None
-        self._scan_age = abs(seconds(stamp - self._scan[0]))
-        return self._scan[1] if self._scan_age <= self._settings.radar_age else None
+        if abs(seconds(stamp - self._scan[0])) <= self._settings.radar_age:
+            self._unfused.clear()
+            return self._scan[1]
+        if len(self._unfused) < MIN_UNFUSED:
+            self._unfused.add(self._scan[0])
+        return None
 
     def _result(
         self, stamp: Stamp, seen: Classification[Road], targets: RadarTargets | None

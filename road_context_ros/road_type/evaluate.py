@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
+from road_context_ros.core.notices import Notices
 from road_context_ros.core.predictions import Classification
 from road_context_ros.core.results import Road
 from road_context_ros.core.types import Json
@@ -16,7 +17,7 @@ from road_context_ros.evaluation.request import Evaluation
 from road_context_ros.inference.model_folder import ModelCard, ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.radar_targets import read_target_list
-from road_context_ros.road_type.model import CameraRadarModel
+from road_context_ros.road_type.model import NO_DOPPLER, CameraRadarModel
 from road_context_ros.road_type.settings import RoadTypeSettings
 from road_context_ros.task import Training
 
@@ -32,10 +33,15 @@ def evaluate(model: CameraRadarModel, request: Evaluation) -> Json:
 def predict_all(
     model: CameraRadarModel, examples: Sequence[Example], *, camera: bool = True, radar: bool = True
 ) -> list[Classification[Road]]:
+    notices = Notices()
+    notices.log_as("road-context")
+
     def predict(example: Example) -> Classification[Road]:
         image = example.image() if camera and model.camera and example.has_image else None
         scan = example.radar if radar else None
         targets = read_target_list(scan, model.radar_options) if scan else None
+        if targets and model.misses_doppler(targets):
+            notices.add(NO_DOPPLER)
         return replace(model.predict(image, targets), outputs={})
 
     return [predict(example) for example in tqdm(examples, "scoring", leave=False, delay=1)]

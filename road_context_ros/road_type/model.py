@@ -1,5 +1,6 @@
 """A road type model: its camera network, its radar network, and how their predictions combine."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,9 +22,14 @@ from road_context_ros.io import tables
 from road_context_ros.io.radar_targets import RadarOptions, RadarTargets, read_target_list
 from road_context_ros.road_type import radar_features
 
+log = logging.getLogger(__name__)
+
 MIN_TARGETS = 3
 RADAR_FLOOR = 0.02
 """No class is ever ruled out by radar, so a confident camera cannot be overturned."""
+DEFAULT_RADAR_ACCURACY = 0.6254
+"""The default's on unseen drives. A model whose camera head alone was adapted has that network."""
+NO_DOPPLER = "the radar is left out, as it has no known Doppler field; name it in radar_fields"
 ENCODINGS = {"features": radar_features.features, "slots": radar_features.slots}
 NO_TARGETS = RadarTargets(*np.empty((4, 0)))
 NO_CAMERA = Classification(Status.UNCERTAIN, Road, np.full(len(Road.texts()), 1 / 3))
@@ -34,6 +40,15 @@ def fuse(camera: Array, radar: Array, weight: float) -> Array:
     """Multiply two calibrated distributions, with the radar's counting for `weight` of its own."""
     product = camera * np.maximum(radar, RADAR_FLOOR) ** weight
     return np.asarray(product / product.sum(axis=-1, keepdims=True))
+
+
+def limit_confidence(scores: Array, limit: float) -> Array:
+    """Mix with the uniform distribution until no class is more probable than `limit`."""
+    uniform = 1 / len(scores)
+    limit = max(limit, uniform + 0.01)  # The order of the classes survives.
+    if scores.max() <= limit:
+        return scores
+    return np.asarray(uniform + (scores - uniform) * (limit - uniform) / (scores.max() - uniform))
 
 
 class CameraRadarModel(CameraModel[Classification[Road]]):
@@ -51,11 +66,17 @@ class CameraRadarModel(CameraModel[Classification[Road]]):
         )
         self._temperature = float(folder.card.calibration.get("radar_temperature", 1.0))
         self.radar_weight = float(folder.card.calibration.get("radar_weight", 1.0))
+        scores = folder.card.scores.get(RADAR, {}) if self.camera else folder.card.scores
+        self._radar_accuracy = float(scores.get("accuracy") or DEFAULT_RADAR_ACCURACY)
         self.fuses_early = self.camera is not None and "slots" in self.camera.network.inputs
 
     @property
     def has_radar_network(self) -> bool:
         return self._radar is not None
+
+    def misses_doppler(self, targets: RadarTargets) -> bool:
+        """Without speeds, a network that takes them would judge as if nothing moved."""
+        return self._radar is not None and "features" in self._radar.inputs and targets.lacks_speed
 
     def predict(
         self, image: CameraImage | None, targets: RadarTargets | None = None
@@ -76,7 +97,10 @@ class CameraRadarModel(CameraModel[Classification[Road]]):
                 return super().predict_file(path)
             if not self.has_radar_network:
                 raise self._cannot_judge("a target list")
-            return self.predict(None, read_target_list(path, self.radar_options))
+            targets = read_target_list(path, self.radar_options)
+            if self.misses_doppler(targets):
+                log.warning("%s: %s", path, NO_DOPPLER)
+            return self.predict(None, targets)
 
     def infer(
         self, image: CameraImage, targets: RadarTargets | None = None
@@ -99,6 +123,8 @@ class CameraRadarModel(CameraModel[Classification[Road]]):
         """The radar network's probabilities, if it has anything to go on."""
         if self._radar is None or targets is None or len(targets.x) < MIN_TARGETS:
             return None
+        if self.misses_doppler(targets):
+            return None
         (name,) = self._radar.inputs
         logits = self._radar.run({name: ENCODINGS[name](targets)[np.newaxis]})["logits"]
         return softmax(logits[0].astype(float) / self._temperature)
@@ -111,7 +137,9 @@ class CameraRadarModel(CameraModel[Classification[Road]]):
         if seen.status is not Status.OK:
             if radar is None:
                 return seen, ()
-            return Classification(Status.OK, Road, radar), (RADAR,)
+            return Classification(Status.OK, Road, limit_confidence(radar, self._radar_accuracy)), (
+                RADAR,
+            )
         if radar is not None and self.radar_weight:
             return seen.with_scores(fuse(seen.scores, radar, self.radar_weight)), ("camera", RADAR)
         return seen, ("camera", RADAR) if self.fuses_early and targets else ("camera",)

@@ -51,7 +51,7 @@ def test_a_bad_file_stops_no_other_and_a_rerun_does_only_what_is_missing(workers
     assert passages(first) == passages(cli("process", "a.csv", "b.csv", "--json")) != []
     assert (first.code, first.err.count("bad.csv: no header line")) == (1, 1)
     assert "b.csv: " in first.err
-    assert sorted(file.name for file in Path("out").iterdir()) == ["a", "a.csv", "b", "b.csv"]
+    assert sorted(file.name for file in Path("out").glob("[!.]*")) == ["a", "a.csv", "b", "b.csv"]
 
     Path("bad.csv").write_bytes(Path("a.csv").read_bytes())
     Path("out/b.csv").unlink()
@@ -61,6 +61,23 @@ def test_a_bad_file_stops_no_other_and_a_rerun_does_only_what_is_missing(workers
     assert (again.code, "skipping 1 done already" in again.err) == (0, True)
     assert {name for name, *_ in passages(again)} == {"bad.csv", "b.csv"}
     assert (Path("out/b.csv").exists(), bag.stat().st_ino) == (True, before)
+
+
+@pytest.mark.parametrize("change", ["input", "parameter", "output"])
+def test_a_rerun_neither_skips_nor_replaces_the_results_of_other_work(cli, logs, change):
+    command = ["process", "a.csv", "b.csv", "--csv", "out"]
+    cli(*command)
+    if change == "input":
+        simulate_log(40, 3).save(Path("a.csv"))
+    elif change == "parameter":
+        command += ["--set", "passage.lane_id=north"]
+    else:
+        cli("process", "b.csv", "--csv", "out/a.csv", "--overwrite")
+    before, again = Path("out/a.csv").read_bytes(), cli(*command)
+    assert (again.code, Path("out/a.csv").read_bytes()) == (1, before)
+    assert "a.csv: already exists, from another input" in again.err
+    assert cli(*command, "--overwrite").code == 0
+    assert "skipping 2 done already" in cli(*command).err
 
 
 def test_overwrite_does_it_all_again(cli, logs):

@@ -6,10 +6,16 @@ from itertools import groupby
 import cv2
 import pytest
 from rosbags.highlevel import AnyReader
+from rosbags.rosbag2 import Writer
 
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Side
-from road_context_ros.core.streams import CABIN, FRONT
+from road_context_ros.core.samples import Fix, Frame
+from road_context_ros.core.stamps import SECOND
+from road_context_ros.core.streams import CABIN, FRONT, GPS
 from road_context_ros.demo.simulated import CAMERA_HEIGHT, calibration
+from road_context_ros.io.bags.writer import bag_writer
+from road_context_ros.io.messages.samples import write_sample
 from road_context_ros.io.videos import open_video
 from road_context_ros.registry import FRONT_TASKS
 from road_context_ros.scenery.cabin import render_cabin
@@ -73,6 +79,52 @@ def test_the_cabin_is_in_a_video_only_when_asked(cli, camera_bag, road, tmp_path
     assert plain.max() < 10 < 100 < asked.max()
 
 
+def test_a_cabin_on_the_front_input_is_blank_in_the_video(cli, camera_bag, road, tmp_path):
+    bag = camera_bag(
+        "mixed", [(FRONT.topic, 0, road()), (FRONT.topic, 0.1, render_cabin("safe", 0))]
+    )
+    outcome = cli("process", bag, "--tasks", "road_type", "--video", tmp_path / "out.mp4")
+    shown, blank = (image[-150:, :, 0].std() for image in images(tmp_path / "out.mp4"))
+    assert blank < 2 < shown
+    assert "--show-cabin" in outcome.err
+
+
+@pytest.mark.parametrize("flag", ["--out", "--csv", "--report", "--video"])
+def test_overwrite_replaces_our_output_and_no_recording(cli, highway_video, tmp_path, flag):
+    command = ("process", highway_video, "--tasks", "road_type", "--overwrite", flag)
+    assert [cli(*command, tmp_path / "ours").code for _ in range(2)] == [0, 0]
+    with Writer(tmp_path / "monday", version=8):
+        pass
+    (tmp_path / "monday.csv").write_text("time,loop\n0,0\n")
+    for name in ("monday", "monday.csv"):
+        assert "already exists" in cli(*command, tmp_path / name).err
+    assert (tmp_path / "monday/monday.db3").exists()
+    assert (tmp_path / "monday.csv").read_text() == "time,loop\n0,0\n"
+
+
+def test_a_folders_videos_are_named(cli, road, tmp_path):
+    (tmp_path / "clip.MP4").touch()
+    assert "holds no bag and no pictures; left out clip.MP4" in cli("process", tmp_path).err
+    cv2.imwrite(str(tmp_path / "clip.JPG"), road())
+    assert "left out clip.MP4" in cli("process", tmp_path, "--tasks", "road_type").err
+
+
+def test_a_gps_on_another_clock_places_the_results(cli, road, tmp_path):
+    with bag_writer(tmp_path / "bag") as write:
+        for fifth in range(1, 5):
+            now = 1_700_000_000 * SECOND + fifth * SECOND // 5
+            fix = Fix(stream=GPS, stamp=now, latitude=60 + fifth, longitude=10)
+            for topic in ("ublox/fix", "gps/filtered")[: 1 + fifth % 2]:
+                write(topic, now, write_sample(fix))
+            image = CameraImage.of(road(travelled=fifth))
+            frame = Frame(stream=FRONT, stamp=fifth * SECOND // 5, image=image)
+            write("cam", now + 1, write_sample(frame))
+    outcome = cli("process", tmp_path / "bag", "--tasks", "narrowing", "--json")
+    assert [line["latitude"] for line in outcome.lines] == [None, 62, 63, 64]
+    assert "gps is /ublox/fix; left out /gps/filtered" in outcome.err
+    assert "gps is stamped by another clock, 1700000000.0 s ahead" in outcome.err
+
+
 def test_a_folder_plays_in_natural_order_past_a_damaged_image(cli, road, tmp_path):
     for number in (1, 2, 10):
         cv2.imwrite(str(tmp_path / f"frame{number}.png"), road(travelled=number) * (number < 10))
@@ -122,6 +174,7 @@ def test_parameters_come_from_a_file_and_flags_win(cli, highway_video, tmp_path)
         (["--set", "road_type.rate=0"], "road_type.rate must be from 0.1 to 1000"),
         (["--set", "road_type.rate=fast"], "must be of type float"),
         (["--set", "road_type.pace=1"], "no parameter 'road_type.pace'"),
+        (["--set", "camera_height=2024-13-45"], "camera_height must be of type float"),
         (["--tasks", "weather"], "no task 'weather'"),
         (["--model", "nowhere"], "nowhere/model.json: No such file"),
     ],

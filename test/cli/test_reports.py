@@ -8,6 +8,7 @@ import pytest
 
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Lane, Level, Road, Side, Vehicles
+from road_context_ros.demo.simulated import calibration
 from road_context_ros.evaluation.metrics import calibration_bins
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
 from road_context_ros.passage.logs import simulate_log
@@ -39,10 +40,35 @@ def test_the_cabin_is_on_a_drives_page_only_when_asked(cli, camera_bag, page, tm
     assert [len(page(tmp_path / f"{n}.html").values("src")) for n in ("plain", "asked")] == [0, 1]
 
 
-def test_a_cabin_on_the_front_input_stays_off_the_page(cli, camera_bag, page, tmp_path):
-    bag = camera_bag("mixed_up", [(FRONT, 0, render_cabin("safe", 0))])
-    cli("process", bag, "--report", tmp_path / "r.html")
+@pytest.mark.parametrize("blur", [0.1, 6])
+@pytest.mark.parametrize("task", ["road_type", "lane"])
+def test_a_cabin_on_the_front_input_stays_off_the_page(cli, camera_bag, page, tmp_path, task, blur):
+    cabin = cv2.GaussianBlur(render_cabin("safe", 0), (0, 0), blur)
+    bag = camera_bag("mixed_up", [(FRONT, 0, cabin)])
+    cli("process", bag, "--tasks", task, "--report", tmp_path / "r.html")
     assert not page(tmp_path / "r.html").values("src")
+    assert "--show-cabin" in page(tmp_path / "r.html").text
+
+
+@pytest.mark.parametrize("task", ["road_type", "vehicles"])
+def test_a_cabin_among_the_roads_stays_out_of_an_evaluation(cli, page, tmp_path, task):
+    cv2.imwrite(str(tmp_path / "a.jpg"), render_cabin("safe", 0))
+    (tmp_path / "a.csv").write_text("path,label,x0,y0,x1,y1,class\na.jpg,city,9,9,99,99,car")
+    for name, flags, images in (("plain", [], 0), ("asked", ["--show-cabin"], 1)):
+        outputs = ("--report", tmp_path / f"{name}.html", "--plots", tmp_path / name)
+        cli("evaluate", task, tmp_path / "a.csv", *outputs, *flags)
+        assert len(page(tmp_path / f"{name}.html").values("src")) == images
+        assert len(list(tmp_path.glob(f"{name}/*"))) == (images if task == "vehicles" else 0)
+
+
+def test_what_is_ignored_is_named_on_the_page_and_in_the_log(cli, camera_bag, road, page, tmp_path):
+    (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {camera_hieght: 1.3}}")
+    square = calibration((480, 480))
+    bag = camera_bag("bag", [("camera/front/camera_info", 0, square), (FRONT, 0.1, road())])
+    flags = ("--tasks", "lane,driver", "--params-file", tmp_path / "p.yaml")
+    outcome = cli("process", bag, *flags, "--report", tmp_path / "r.html")
+    for said in ("camera_hieght", "480x480", "has no input for driver"):
+        assert (outcome.err.count(said), page(tmp_path / "r.html").text.count(said)) == (1, 1)
 
 
 def test_a_lanes_pages_show_every_passage(cli, page, tmp_path):

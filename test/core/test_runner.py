@@ -52,10 +52,40 @@ def tell(*events):
         pytest.param([(1, 5, GATE_SHIELD)], [], id="another task's stream"),
         pytest.param(
             [(1, 5), (1, 70, ODOM), (1, 20, ODOM), (2,)],
-            [5, 70, 20, ("silence", 6)],
+            [5, 5, 5, ("silence", 6)],
             id="side information has no say in time",
+        ),
+        pytest.param(
+            [(1, 5), (1, 4.75, ODOM), (2, 5.75, ODOM), (3, 6.75, ODOM)],
+            [5, 4.75, 5.75, 6.75],
+            id="latency is no other clock",
+        ),
+        pytest.param(
+            [(1, 5), (1, 7, ODOM), (1.5, 7.5, ODOM), (2, 8, ODOM), (3, 9, ODOM)],
+            [5, 7, 7.5, 6, 7],
+            id="a small offset must hold for a second",
+        ),
+        pytest.param(
+            [(1, 5), (1, 5, ODOM), (9, 6, ODOM), (9, 7, ODOM), (9, 13, ODOM)],
+            [5, 5, 6, 7, 13],
+            id="a backlog keeps its stamps",
+        ),
+        pytest.param(
+            [(1, 5), (1, 5, ODOM), (2, 906, ODOM), (3, 907, ODOM), (4, 908, ODOM)],
+            [5, 5, 906, 7, 8],
+            id="a clock that is set is followed",
         ),
     ],
 )
 def test_time_policy(events, expected):
     assert tell(*events) == expected
+
+
+def test_a_drifting_clock_is_followed_and_named_once():
+    runner, notices = Runner(Diary(), [GATE_LOOP, ODOM]), set()
+    for second in range(1, 2000):
+        for stream, stamp in ((GATE_LOOP, second), (ODOM, 18 + second * 1.001)):
+            runner.feed(Reading(stream=stream, stamp=nanoseconds(stamp), value=1), second * 10**9)
+        notices.update(runner.notices())
+    assert runner.estimator.entries[-1] == pytest.approx(1999, abs=0.02)
+    assert notices == {"odom is stamped by another clock, 18.0 s ahead; that offset is taken out"}

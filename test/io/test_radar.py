@@ -172,3 +172,23 @@ def test_sensor_msgs_py_agrees():
 def test_the_real_ti_bag(real_data, cli):
     lines = cli("process", real_data / "bags/ros1_ti_mmwave_radar_pointcloud.bag", "--json").lines
     assert ["radar"] in [line["sensors"] for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        ("range,azimuth\n2,0.5235988", ""),
+        ("Range (m);Azimuth (deg)\n2;30", ""),
+        ("r,angle\n2,30", "range=r,azimuth_deg=angle"),
+    ],
+)
+def test_a_list_may_be_polar(tmp_path, text, fields):
+    (tmp_path / "a.csv").write_text(text)
+    targets = read_target_list(tmp_path / "a.csv", RadarOptions(radar_fields=fields))
+    assert (*targets.x, *targets.y) == pytest.approx((3**0.5, 1))
+
+
+def test_degrees_are_not_taken_for_radians(tmp_path):
+    (tmp_path / "a.csv").write_text("range,azimuth\n2,30")
+    with pytest.raises(InputError, match="not in radians"):
+        read_target_list(tmp_path / "a.csv")

@@ -78,10 +78,10 @@ def test_the_default_radar_alone_does_not_raise_the_advice(drive):
 
 
 @pytest.mark.parametrize("offset", [-90 * SECOND, 10**6 * SECOND])
-def test_a_radar_on_its_own_clock_does_no_harm(drive, offset):
+def test_a_radar_on_its_own_clock_is_fused(drive, offset):
     on = Road.HIGHWAY
     results = drive((1, on, None), (2, on, on), (3, None, on), (2, None, None), radar_clock=offset)
-    assert runs(results, "sensors") == [CAMERA, RADAR_ALONE, ()]
+    assert runs(results, "sensors") == [CAMERA, BOTH, RADAR_ALONE, ()]
     assert [r.stamp for r in results] == sorted(r.stamp for r in results)
 
 
