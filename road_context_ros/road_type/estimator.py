@@ -51,6 +51,10 @@ class RoadTypeEstimator(CameraEstimator[Classification[Road]]):
             self._now, self._frame_id = sample.time, sample.frame_id
         return super().step(sample)
 
+    def take(self, upstream: Sequence[Result]) -> Sequence[Result]:
+        self._advice.take(upstream)
+        return ()
+
     def predict(self, frame: Frame) -> Classification[Road]:
         return self.model.infer(frame.image, self._targets_at(frame.time))
 
@@ -124,5 +128,5 @@ class RoadTypeEstimator(CameraEstimator[Classification[Road]]):
             confidence=prediction.confidence,
             probabilities=tuple(prediction.scores.tolist()),
             sensors=sensors,
-            advised_speed=self._advice.step(stamp, road if trusted else Road.UNKNOWN),
+            advised_speed=self._advice.step(stamp, prediction.scores if road and trusted else None),
         )

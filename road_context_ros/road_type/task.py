@@ -68,6 +68,7 @@ TASK = Task(
     result=RoadType,
     settings=RoadTypeSettings,
     streams=(FRONT, RADAR),
+    needs=("narrowing",),  # For the advised speed, which is the same whatever else is asked for.
     estimator=lambda settings, shared: RoadTypeEstimator(
         MODELS.load(settings, shared.runtime), settings
     ),
