@@ -44,13 +44,14 @@ from road_context_ros.core.samples import (
     Frame,
     GateSignals,
     Odometry,
+    Reading,
     Sample,
     Scan,
     Signal,
 )
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
 from road_context_ros.core.status import Status
-from road_context_ros.core.streams import FRONT, FRONT_INFO, GATE, GPS, ODOM, RADAR
+from road_context_ros.core.streams import FRONT, FRONT_INFO, GATE, GPS, INDICATOR, ODOM, RADAR
 from road_context_ros.core.types import Array, Size
 from road_context_ros.io.messages.radar import check_count
 from road_context_ros.io.recording import Recording
@@ -217,6 +218,11 @@ class RoadContext:
                 yaw_rate=_number("yaw_rate", yaw_rate),
             )
         )
+
+    @_raises_input_error
+    def indicator(self, time: float, side: Side) -> list[Result]:
+        """Take the direction indicator's state. `Side.NONE` is off."""
+        return self.feed(Reading(stream=INDICATOR, stamp=_stamp(time), value=Side(side)))
 
     @_raises_input_error
     def position(self, time: float, latitude: float, longitude: float) -> list[Result]:

@@ -89,9 +89,11 @@ class Pipeline:
             shared.front_camera.observe(sample)
             for runner in fresh.values():
                 runner.feed(sample, clock)
-        held_back = [r for name in concerned for r in self.runners[name].estimator.finish()]
+        held_back: list[Result] = []
+        for name, runner in fresh.items():  # The old runner stays, as it keeps the time.
+            held_back += self.runners[name].estimator.hand_over(runner.estimator)
+            self.runners[name].estimator = runner.estimator
         self._configuration, self._shared = configuration, shared
-        self.runners |= fresh
         return [result for result in held_back if result.task in self.tasks]
 
     def _run(self, step: Callable[[Runner, Sequence[Result]], Sequence[Result]]) -> list[Result]:

@@ -1,5 +1,7 @@
 """Targets from a scan's columns, whatever its driver calls them."""
 
+import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +13,14 @@ from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.parameters import Parameters, parameter
 from road_context_ros.core.types import Array
 from road_context_ros.io.messages.radar import check_count
-from road_context_ros.io.tables import read_rows
+from road_context_ros.io.tables import Row, read_rows
 
 # For each meaning, the names that drivers use, the best first.
 NAMES = {
-    "x": ("x", "x_m"),
-    "y": ("y", "y_m"),
-    "range": ("range", "range_m"),
-    "azimuth": ("azimuth", "azimuth_rad"),
+    "x": ("x",),
+    "y": ("y",),
+    "range": ("range",),
+    "azimuth": ("azimuth",),
     "azimuth_deg": ("azimuth_deg",),
     "speed": (
         "vr",
@@ -35,6 +37,17 @@ NAMES = {
     "vy": ("vy",),
     "strength": ("rcs", "amplitude", "power", "snr", "snr_db", "intensity", "mag"),
 }
+UNITS = {
+    **dict.fromkeys(("", "m", "metres", "meters", "m/s", "mps", "rad", "radians"), 1.0),
+    **dict.fromkeys(("deg", "degrees", "°"), math.pi / 180),
+    **dict.fromkeys(("km/h", "kmh", "kph"), 1 / 3.6),
+    "cm": 0.01,
+    "mm": 0.001,
+    "km": 1000.0,
+    "mph": 0.44704,
+}
+"""From a target list's units to metres, seconds and radians."""
+UNIT_SUFFIX = re.compile(f"_(m_s|km_h|dbsm|db|{'|'.join(filter(str.isalpha, UNITS))})$")
 MAX_RADIANS = 6.3
 MAX_RANGE, MAX_SPEED = 1000.0, 200.0
 """In m and m/s. Drivers mark an empty slot with far larger values."""
@@ -143,16 +156,38 @@ def read_target_list(path: Path, options: RadarOptions | None = None) -> RadarTa
     """Read a CSV with a row for each target. An empty cell is a value not measured."""
     options = options or RadarOptions()
     named = options.named_fields()
-    known = {name for meaning in NAMES for name in _field_names(meaning, named)}
+    meanings = {name: meaning for meaning in NAMES for name in _field_names(meaning, named)}
+
+    def field_of(column: str) -> str:
+        """A column's name may end in its unit."""
+        return column if column in meanings else UNIT_SUFFIX.sub("", column)
 
     def is_header(names: list[str]) -> bool:
-        held = {m for m in NAMES if not set(names).isdisjoint(_field_names(m, named))}
+        held = {meanings.get(field_of(name)) for name in names}
         return held >= {"x", "y"} or ("range" in held and bool(held & {"azimuth", "azimuth_deg"}))
 
     columns: dict[str, list[float]] = {}
+    scales: dict[str, float] = {}
     for count, row in enumerate(read_rows(path, is_header, "x and y, or range and azimuth"), 1):
         check_count(count)
-        for name in known & row.cells.keys():
-            columns.setdefault(name, []).append(row.number(name) if row.cells[name] else np.nan)
+        scales = scales or {
+            column: _scale(row, column, field_of(column), meanings[field_of(column)])
+            for column in row.cells
+            if field_of(column) in meanings
+        }
+        for column, scale in scales.items():
+            value = row.number(column) if row.cells[column] else np.nan
+            columns.setdefault(column, []).append(value * scale)
     with error_context(path):
-        return read_targets({name: np.array(cells) for name, cells in columns.items()}, options)
+        return read_targets({field_of(c): np.array(v) for c, v in columns.items()}, options)
+
+
+def _scale(row: Row, column: str, field: str, meaning: str) -> float:
+    if meaning in ("strength", "azimuth_deg"):
+        return 1.0
+    unit = row.units.get(column) or column.removeprefix(field)[1:].replace("_", "/")
+    if unit.lower() not in UNITS:
+        raise row.error(
+            f"the unit {unit!r} of {field} is not one of {', '.join(filter(None, UNITS))}"
+        )
+    return UNITS[unit.lower()]

@@ -79,10 +79,13 @@ def _open_log(path: Path, how: ReadOptions) -> Recording:
     if GATE not in how.wanted:
         raise InputError("a signal log feeds only the passage task")
 
-    def records() -> Iterator[Record]:
-        return map(Record.of, read_gate_signals(path, how.log, one_lane=how.one_lane))
+    notices = Notices()
 
-    return Recording(str(path), (GATE,), records)
+    def records() -> Iterator[Record]:
+        signals = read_gate_signals(path, how.log, one_lane=how.one_lane, notices=notices)
+        return map(Record.of, signals)
+
+    return Recording(str(path), (GATE,), records, notices=notices)
 
 
 def _left_out(folder: Path, used: Sequence[Path]) -> list[str]:

@@ -4,18 +4,25 @@ import sys
 from itertools import groupby
 
 import cv2
+import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import Writer
 
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Side
-from road_context_ros.core.samples import Fix, Frame
+from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.streams import CABIN, FRONT, GPS
 from road_context_ros.demo.simulated import CAMERA_HEIGHT, calibration
 from road_context_ros.io.bags.writer import bag_writer
 from road_context_ros.io.messages.samples import write_sample
+from road_context_ros.io.messages.serialization import (
+    SerializedMessage,
+    build,
+    header_message,
+    typestore,
+)
 from road_context_ros.io.videos import open_video
 from road_context_ros.registry import FRONT_TASKS
 from road_context_ros.scenery.cabin import render_cabin
@@ -113,9 +120,11 @@ def test_a_gps_on_another_clock_places_the_results(cli, road, tmp_path):
     with bag_writer(tmp_path / "bag") as write:
         for fifth in range(1, 5):
             now = 1_700_000_000 * SECOND + fifth * SECOND // 5
-            fix = Fix(stream=GPS, stamp=now, latitude=60 + fifth, longitude=10)
+            status = build("sensor_msgs/msg/NavSatStatus", status=0, service=1)
+            fields = (header_message(now, ""), status, 60.0 + fifth, 10.0, 0.0, np.zeros(9), 0)
+            fix = SerializedMessage.of(typestore().types[GPS.types[0]](*fields))
             for topic in ("ublox/fix", "gps/filtered")[: 1 + fifth % 2]:
-                write(topic, now, write_sample(fix))
+                write(topic, now, fix)
             image = CameraImage.of(road(travelled=fifth))
             frame = Frame(stream=FRONT, stamp=fifth * SECOND // 5, image=image)
             write("cam", now + 1, write_sample(frame))

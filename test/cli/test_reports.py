@@ -30,7 +30,7 @@ def test_a_drives_page_has_its_timeline_events_and_gap(cli, camera_bag, road, pa
     assert f"{MARKUP} · Drive report" in report.text
     assert "Unknown: the picture is black, 0:01.0 to 0:02.1" in report.values("title")
     assert "1, longest 2.6 s at 1.4 s" in report.text
-    assert report.values("alt")[:2] == ["The front camera at 0:00.0", "The front camera at 0:01.0"]
+    assert report.values("alt") == ["The front camera at 0:00.0"]
 
 
 def test_the_cabin_is_on_a_drives_page_only_when_asked(cli, camera_bag, page, tmp_path):
@@ -110,10 +110,10 @@ def test_a_chart_of_hours_stays_small_and_keeps_a_swerve_and_a_gap():
 
 
 def test_a_long_drive_keeps_few_images_and_points_but_its_rare_moment():
-    frames, track = KeyFrames(), TimelineRow()
+    frames, track = KeyFrames(lambda _: True), TimelineRow()
     image = CameraImage.of(np.zeros((4, 4), np.uint8))
     for second in range(20_000):
-        frames.offer(second, image, [State("rare" if second == 777 else "usual", (0, 0, 0))])
+        frames.offer(second, image, image, [State("rare" if second == 777 else "usual", (0, 0, 0))])
         track.plot(second, 0.5)
     times = [frame.time for frame in frames.kept]
     assert (len(times), 777 in times) == (MAX_KEPT, True)

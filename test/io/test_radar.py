@@ -179,11 +179,12 @@ def test_the_real_ti_bag(real_data, cli):
     [
         ("range,azimuth\n2,0.5235988", ""),
         ("Range (m);Azimuth (deg)\n2;30", ""),
+        ("range,azimuth\ncm,°\n200,30", ""),
         ("r,angle\n2,30", "range=r,azimuth_deg=angle"),
     ],
 )
 def test_a_list_may_be_polar(tmp_path, text, fields):
-    (tmp_path / "a.csv").write_text(text)
+    (tmp_path / "a.csv").write_text(text, "utf-8")
     targets = read_target_list(tmp_path / "a.csv", RadarOptions(radar_fields=fields))
     assert (*targets.x, *targets.y) == pytest.approx((3**0.5, 1))
 

@@ -14,6 +14,8 @@ from road_context_ros.core.streams import (
     GATE_CAMERA,
     GPS,
     IMAGE_TYPES,
+    INDICATOR,
+    ODOM,
     RADAR,
     STREAMS,
     Stream,
@@ -25,6 +27,9 @@ from road_context_ros.io.messages.images import encoding_of, is_depth
 
 RADAR_HINT = r"radar|mmwave|ars_?\d|srr_?\d|umrr"
 HINTS = {FRONT: "front|forward", CABIN: "cabin|driver_cam|interior|dms", GATE_CAMERA: "gate/"}
+KNOWN_BY_TYPE = (ODOM, GPS, GATE)
+"""Their types mean nothing else, so any topic of the type will do."""
+INDICATOR_HINT = "indicat|blink|turn_?sig"
 
 
 def choose_topics(
@@ -44,7 +49,7 @@ def choose_topics(
             continue
         else:
             matches = [t for t in _distinct(fitting) if f"/{_base(t)}".endswith(f"/{stream.topic}")]
-            if not matches and (stream.optional or stream is GATE):
+            if not matches and stream in KNOWN_BY_TYPE:
                 matches = fitting
             if not matches and stream is RADAR:
                 matches = _likely_radars(bag, fitting)
@@ -80,6 +85,8 @@ def _name_unused(bag: Bag, wanted: Sequence[Stream], chosen: Mapping[Stream, str
         if (stream.lossless and not lane) or (stream.lasting and stream in chosen):
             continue
         fitting = _distinct([t for t, (kind, _) in bag.topics.items() if kind in stream.types])
+        if stream is INDICATOR:
+            fitting = [t for t in fitting if re.search(INDICATOR_HINT, t, re.IGNORECASE)]
         unused = [t for t in fitting if _base(t) not in accounted]
         if unused := [t for t in unused if not f"/{_base(t)}".endswith(others)]:
             accounted.update(map(_base, unused))
