@@ -1,6 +1,7 @@
 """Run the tasks over bags, videos, image folders or signal logs, as fast as they go."""
 
 import logging
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -59,6 +60,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    for path in options.inputs:
+        if re.match(r"(?i:rtsps?|rtmps?|https?):/|/dev/(video|v4l)", str(path)):
+            raise InputError(f"{path}: process reads files; the player node reads a live camera")
     batch = bool(len(options.inputs) > 1 or options.jobs or options.scheduler)
     jobs = list(_plan(options, batch=batch))
     targets = [target for job in jobs for target in job.outputs.values()]

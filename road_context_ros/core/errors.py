@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from road_context_ros.core.addresses import without_password
+
 
 class InputError(ValueError):
     """A file, message or option is unusable. The text is one line that names the cause."""
+
+    def __init__(self, message: object = "") -> None:
+        super().__init__(without_password(str(message)))
 
 
 @contextmanager

@@ -118,6 +118,8 @@ class RoadTypeEstimator(CameraEstimator[Classification[Road]]):
             self._smoother.reset()  # What radar guessed alone must not hold the camera back.
         self._sensors = sensors or self._sensors
         prediction = self._smoother.smooth(stamp, prediction)
+        if sensors == (RADAR,):  # Hysteresis adds to the standing class's probability.
+            prediction = self.model.limit_confidence(prediction)
         road = prediction.top_class
         trusted = "camera" in sensors or self.model.radar_weight >= TRUSTED_RADAR
         return RoadType(

@@ -42,15 +42,6 @@ def fuse(camera: Array, radar: Array, weight: float) -> Array:
     return np.asarray(product / product.sum(axis=-1, keepdims=True))
 
 
-def limit_confidence(scores: Array, limit: float) -> Array:
-    """Mix with the uniform distribution until no class is more probable than `limit`."""
-    uniform = 1 / len(scores)
-    limit = max(limit, uniform + 0.01)  # The order of the classes survives.
-    if scores.max() <= limit:
-        return scores
-    return np.asarray(uniform + (scores - uniform) * (limit - uniform) / (scores.max() - uniform))
-
-
 class CameraRadarModel(CameraModel[Classification[Road]]):
     """Besides a classifier's networks, a model may have `radar.onnx`, for late fusion.
 
@@ -137,12 +128,20 @@ class CameraRadarModel(CameraModel[Classification[Road]]):
         if seen.status is not Status.OK:
             if radar is None:
                 return seen, ()
-            return Classification(Status.OK, Road, limit_confidence(radar, self._radar_accuracy)), (
-                RADAR,
-            )
+            return self.limit_confidence(Classification(Status.OK, Road, radar)), (RADAR,)
         if radar is not None and self.radar_weight:
             return seen.with_scores(fuse(seen.scores, radar, self.radar_weight)), ("camera", RADAR)
         return seen, ("camera", RADAR) if self.fuses_early and targets else ("camera",)
+
+    def limit_confidence(self, alone: Classification[Road]) -> Classification[Road]:
+        """Mix radar's answer with the uniform one until it is no surer than it has been right."""
+        uniform, top = 1 / len(alone.scores), alone.scores.max()
+        limit = max(self._radar_accuracy, uniform + 0.01)  # The order of the classes survives.
+        if top <= limit:
+            return alone
+        return alone.with_scores(
+            uniform + (alone.scores - uniform) * (limit - uniform) / (top - uniform)
+        )
 
     def _cannot_judge(self, kind: str) -> InputError:
         return InputError(f"a {self.folder.card.method} model cannot judge {kind} alone")
