@@ -8,6 +8,8 @@ from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
 
 THUMBNAIL = (160, 120)
+CAPTION_ROWS = 18
+"""Of the thumbnail, at its top and bottom, where a camera may print its clock."""
 # Limits in grey levels of 255, set so that night, fog and snow scenes pass.
 DARKEST_HIGHLIGHT = 24
 BRIGHTEST_SHADOW = 225
@@ -27,8 +29,13 @@ def image_fault(image: CameraImage) -> Status:
     return image.fault
 
 
+def scene_thumbnail(image: CameraImage) -> Array:
+    """Without the margins, since a printed clock is bright, sharp and changing on any picture."""
+    return image.resized(THUMBNAIL)[CAPTION_ROWS:-CAPTION_ROWS]
+
+
 def _find_fault(image: CameraImage) -> Status:
-    grey = cv2.cvtColor(image.resized(THUMBNAIL), cv2.COLOR_BGR2GRAY)
+    grey = cv2.cvtColor(scene_thumbnail(image), cv2.COLOR_BGR2GRAY)
     shadow, highlight = _quantiles(grey, 0.02, 0.995)
     if highlight < DARKEST_HIGHLIGHT:
         return Status.DARK
