@@ -13,6 +13,7 @@ from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Activity
 from road_context_ros.core.streams import CABIN, FRONT
 from road_context_ros.core.types import Array
+from road_context_ros.datasets.labels.files import places
 from road_context_ros.datasets.time_ranges import TimeRange, cut_frames
 from road_context_ros.io.bags.reader import bag_files
 from road_context_ros.io.image_files import list_images, read_image
@@ -103,9 +104,9 @@ def _from_table(path: Path, labels: Sequence[str]) -> list[Example]:
 
 
 def _file(row: Row, column: str) -> Path:
-    name = row.cells[column].replace("\\", "/")
-    file = row.path.parent / name
-    if not (name and file.exists()):
+    name = row.cells[column]
+    file = next(filter(Path.exists, places(name, [row.path.parent])), None)
+    if not (name and file):
         raise row.error(f"there is no file {name!r}")
     return file
 

@@ -70,6 +70,23 @@ LAYOUTS = {
     "yolo polygon": ("", DARKNET | {"a.txt": "1 0.1 0.1 0.3 0.2 0.2 0.5"}),
     "yolo from roboflow": ("data.yaml", ROBOFLOW),
     "yolo split from roboflow": ("valid", ROBOFLOW),
+    "yolo from a notebook": (
+        "data.yaml",
+        ROBOFLOW
+        | {"data.yaml": NAMES + "path: /content/cars-1\nval: /content/cars-1/valid/images"},
+    ),
+    "yolo from a download": (
+        "data.yaml",
+        ROBOFLOW | {"data.yaml": NAMES + "val: cars-1/valid/images/"},
+    ),
+    "table from another machine": (
+        "boxes.csv",
+        TABLE | {"boxes.csv": HEADER + "C:\\Users\\me\\a.jpg,20,10,60,50,van"},
+    ),
+    "coco from another machine": (
+        "c.json",
+        {"images/a.jpg": None, "c.json": coco({"file_name": "/data/upload/1/a.jpg"})},
+    ),
     "yolo from cvat": (
         "data.yaml",
         {

@@ -12,7 +12,7 @@ import yaml
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.types import Array
 from road_context_ros.datasets.labels.boxes import BoxCollector
-from road_context_ros.datasets.labels.files import named_file, read_lines
+from road_context_ros.datasets.labels.files import named_file, places, read_lines
 from road_context_ros.io.image_files import list_images
 
 log = logging.getLogger(__name__)
@@ -26,10 +26,10 @@ MAX_OVERHANG = 0.5
 def names_file(folder: Path) -> Path | None:
     """The list of classes. For one split, such as `valid/images`, it is up to two folders above."""
     folder = folder.absolute()
-    places = [folder]
-    while places[-1].name.lower() in (*SPLITS, "images") and len(places) < 3:
-        places.append(places[-1].parent)
-    return next(filter(Path.is_file, (at / name for at in places for name in NAME_FILES)), None)
+    above = [folder]
+    while above[-1].name.lower() in (*SPLITS, "images") and len(above) < 3:
+        above.append(above[-1].parent)
+    return next(filter(Path.is_file, (at / name for at in above for name in NAME_FILES)), None)
 
 
 def listed_images(path: Path) -> list[Path]:
@@ -41,12 +41,13 @@ def listed_images(path: Path) -> list[Path]:
         for entry in stored[split] if isinstance(stored[split], list) else [stored[split]]:
             # Roboflow writes `../train/images` for a folder that is beside the file.
             name = str(entry).replace("\\", "/")
-            places = (root / each for root in roots for each in (name.removeprefix("../"), name))
-            if (place := next(filter(Path.exists, places), None)) is None:
+            beside = (root / name.removeprefix("../") for root in roots)
+            tried = (*beside, *places(name, roots, foreign=True))
+            if (place := next(filter(Path.exists, tried), None)) is None:
                 log.warning("%s: there is no %r, so %s is left out", path, entry, split)
             else:
                 images += list_images(place, nested=True) if place.is_dir() else _listed(place)
-    return images
+    return list(dict.fromkeys(images))
 
 
 def read_yolo(classes: Path, images: Sequence[Path]) -> dict[Path, Array]:
@@ -93,8 +94,8 @@ def _label_file(image: Path) -> Path | None:
         for above in (folder, *folder.parents)
         if above.name == "images"
     )
-    places = (*mirrored, folder, folder / "labels")
-    return next(filter(Path.is_file, (place / name for place in places)), None)
+    folders = (*mirrored, folder, folder / "labels")
+    return next(filter(Path.is_file, (place / name for place in folders)), None)
 
 
 def _listed(path: Path) -> list[Path]:
