@@ -23,6 +23,8 @@ from road_context_ros.core.results import (
     Alert,
     AlertCause,
     Classified,
+    CollisionLevel,
+    CollisionWarning,
     DriverState,
     Lane,
     LaneEdge,
@@ -35,11 +37,13 @@ from road_context_ros.core.results import (
     Road,
     RoadType,
     Side,
+    Tracks,
     Vehicle,
     Vehicles,
 )
 from road_context_ros.core.samples import (
     Calibration,
+    DetectedBoxes,
     Fix,
     Frame,
     GateSignals,
@@ -51,7 +55,16 @@ from road_context_ros.core.samples import (
 )
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
 from road_context_ros.core.status import Status
-from road_context_ros.core.streams import FRONT, FRONT_INFO, GATE, GPS, INDICATOR, ODOM, RADAR
+from road_context_ros.core.streams import (
+    DETECTIONS,
+    FRONT,
+    FRONT_INFO,
+    GATE,
+    GPS,
+    INDICATOR,
+    ODOM,
+    RADAR,
+)
 from road_context_ros.core.types import Array, Size
 from road_context_ros.io.messages.radar import check_count
 from road_context_ros.io.recording import Recording
@@ -68,6 +81,8 @@ __all__ = [
     "Boxes",
     "Classification",
     "Classified",
+    "CollisionLevel",
+    "CollisionWarning",
     "Detections",
     "DriverState",
     "InputError",
@@ -87,6 +102,7 @@ __all__ = [
     "RoadType",
     "Side",
     "Status",
+    "Tracks",
     "Vehicle",
     "Vehicles",
     "draw",
@@ -179,6 +195,30 @@ class RoadContext:
     def radar(self, time: float, targets: Mapping[str, ArrayLike]) -> list[Result]:
         """Take a scan, as columns such as `x`, `y`, `vr` and `rcs`."""
         return self.feed(Scan(stream=RADAR, stamp=_stamp(time), columns=_columns(targets)))
+
+    @_raises_input_error
+    def detections(
+        self, time: float, boxes: ArrayLike, scores: ArrayLike, classes: Iterable[str | int]
+    ) -> list[Result]:
+        """Take your own detector's boxes: Nx4 left, top, right and bottom, in pixels."""
+        xyxy, scores, names = (
+            np.array(boxes, float),
+            np.array(scores, float),
+            tuple(map(str, classes)),
+        )
+        xyxy = xyxy if xyxy.size else xyxy.reshape(0, 4)
+        if xyxy.shape != (len(names), 4) or scores.shape != (len(names),):
+            raise InputError(
+                f"expected Nx4 boxes, N scores and N classes, not {xyxy.shape}, {scores.shape} "
+                f"and {len(names)}"
+            )
+        if not (np.isfinite(xyxy).all() and np.isfinite(scores).all()):
+            raise InputError("boxes and scores must be finite")
+        return self.feed(
+            DetectedBoxes(
+                stream=DETECTIONS, stamp=_stamp(time), xyxy=xyxy, scores=scores, names=names
+            )
+        )
 
     @_raises_input_error
     def signals(

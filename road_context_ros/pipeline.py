@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from road_context_ros.camera.mountings import Mountings
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.notices import Notices
 from road_context_ros.core.results import Result
 from road_context_ros.core.runner import TICK, Runner
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import SECOND, Stamp
-from road_context_ros.core.streams import FRONT_INFO, Stream
+from road_context_ros.core.streams import FRONT_INFO, TF_STATIC, Stream
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.recording import Recording
 from road_context_ros.registry import (
@@ -30,12 +31,16 @@ class Pipeline:
     def __init__(self, tasks: Iterable[str], configuration: Configuration) -> None:
         self.tasks = list(dict.fromkeys(tasks))
         self._configuration, self._shared = configuration, configuration.shared()
+        self._mountings = Mountings(configuration.values)
         self._lasting: dict[Stream, Sample] = {}
         self.runners = {
             name: configuration.runner(name, self._shared) for name in with_needs(self.tasks)
         }
 
     def feed(self, sample: Sample, clock: Stamp) -> list[Result]:
+        sample = self._mountings.locate(sample)
+        if sample.stream is TF_STATIC:
+            return []
         self._shared.front_camera.observe(sample)
         if sample.stream.lasting:
             self._lasting[sample.stream] = sample
@@ -57,7 +62,7 @@ class Pipeline:
         """What an operator should hear now about one task and its sensors."""
         runner = self.runners[task]
         of_camera = self._shared.front_camera.notices() if FRONT_INFO in runner.streams else ()
-        return [*runner.notices(), *of_camera]
+        return [*runner.notices(), *of_camera, *self._mountings.notices(runner.streams)]
 
     def collect_notices(self, notices: Notices) -> None:
         """Add what there is to say now about any task."""
@@ -94,6 +99,7 @@ class Pipeline:
             held_back += self.runners[name].estimator.hand_over(runner.estimator)
             self.runners[name].estimator = runner.estimator
         self._configuration, self._shared = configuration, shared
+        self._mountings.configure(configuration.values)
         return [result for result in held_back if result.task in self.tasks]
 
     def _run(self, step: Callable[[Runner, Sequence[Result]], Sequence[Result]]) -> list[Result]:

@@ -25,6 +25,7 @@ from road_context_ros.io.bags.reader import METADATA
 from road_context_ros.io.bags.writer import bag_writer
 from road_context_ros.io.messages.results import result_json, write_result
 from road_context_ros.io.messages.samples import write_sample
+from road_context_ros.io.messages.standard import standard_messages
 from road_context_ros.io.recording import Recording
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
 from road_context_ros.pipeline import Pipeline
@@ -161,6 +162,8 @@ def _bag_sink(stack: ExitStack, path: Path) -> Sink:
             write(sample.stream.topic, clock, write_sample(sample))
         for result in results:
             write(result.topic, clock, write_result(result))
+            for topic, serialized in standard_messages(result):
+                write(topic, clock, serialized)
 
     return take
 

@@ -9,11 +9,13 @@ from road_context_ros.core.estimator import Estimator
 from road_context_ros.core.results import Result
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.stamps import SECOND, Stamp, seconds
-from road_context_ros.core.streams import Stream
+from road_context_ros.core.streams import DETECTIONS, Stream
 
 TICK = SECOND // 10
 RESET_AFTER_JUMP = SECOND
 STUCK_AFTER = SECOND // 4
+STARTUP = 2 * SECOND
+"""How long a camera has to be discovered and to send its first frame."""
 
 
 @dataclass
@@ -35,12 +37,14 @@ class Runner:
         self._positions: dict[Stream, _Position] = {}
         self._offsets = defaultdict[Stream, ClockOffset](ClockOffset)
         self._now: Stamp | None = None
-        self._clock = 0
+        self._clock = self._waited = 0
 
     def feed(self, sample: Sample, clock: Stamp, upstream: Sequence[Result] = ()) -> list[Result]:
         if sample.stream not in self.streams:
             return []
         results: list[Result] = []
+        if self._now is None and self._waited > STARTUP and not sample.stream.optional:
+            self.estimator.reset()  # It has been told the clock, which the stamps may not share.
         stamp = clock if sample.stamp is None else sample.stamp
         position = self._positions.get(sample.stream)
         if position and stamp < position.stamp:
@@ -59,7 +63,7 @@ class Runner:
         elif clock - position.first_arrival > STUCK_AFTER:
             # A driver that repeats one stamp must not stop time.
             stamp += clock - position.first_arrival
-        if self._now is not None and not (self._sets_time(sample.stream) or sample.stream.lasting):
+        if self._now is not None and self._follows_time(sample.stream):
             offset = self._offsets[sample.stream]
             if offset.update(self._now + self._elapsed(clock) - stamp, clock):
                 position.given = 0
@@ -83,6 +87,9 @@ class Runner:
         if self._now is not None and elapsed > 0:
             self._now += elapsed
             results += self.estimator.advance(self._now)
+        elif elapsed > 0 and self.streams[0].is_camera:
+            self._waited += elapsed
+            results += self.estimator.advance(clock) if self._waited > STARTUP else ()
         return results
 
     def notices(self) -> list[str]:
@@ -98,6 +105,10 @@ class Runner:
         # Simulated time reads zero until /clock is first heard; that leap is not time passing.
         return clock - self._clock if self._clock else 0
 
+    def _follows_time(self, stream: Stream) -> bool:
+        """Detections bear their frame's stamp, however late they come."""
+        return not (self._sets_time(stream) or stream.lasting or stream is DETECTIONS)
+
     def _sets_time(self, stream: Stream) -> bool:
         if stream.standby:
             return all(other.standby or other.optional for other in self._positions)
@@ -109,5 +120,5 @@ class Runner:
         self.estimator.reset()
         self._positions.clear()
         self._offsets.clear()
-        self._now = None
+        self._now, self._clock, self._waited = None, 0, 0
         return held_back

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.mounting import Mounting
 from road_context_ros.core.parameters import Parameters, parameter
 from road_context_ros.core.types import Array
 from road_context_ros.io.messages.radar import check_count
@@ -65,6 +66,16 @@ class RadarOptions(Parameters):
         "From straight ahead to the radar's x axis, in rad, left positive.",
         limits=(-3.15, 3.15),
     )
+    radar_x: float = parameter(
+        0.0,
+        "Metres that the radar is ahead of the base frame. Unset: the camera's.",
+        limits=(-30, 30),
+    )
+    radar_y: float = parameter(
+        0.0,
+        "Metres that the radar is left of the base frame. Unset: the camera's.",
+        limits=(-10, 10),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -99,7 +110,11 @@ class RadarTargets(NamedTuple):
         return len(self.x) > 0 and not np.isfinite(self.speed).any()
 
 
-def read_targets(columns: Mapping[str, Array], options: RadarOptions) -> RadarTargets:
+def read_targets(
+    columns: Mapping[str, Array], options: RadarOptions, mounting: Mounting | None = None
+) -> RadarTargets:
+    """Around the radar, on the base frame's axes. A scan's `mounting` has `radar_yaw` in it."""
+    mounting = mounting or Mounting(yaw=options.radar_yaw)
     count = len(next(iter(columns.values()), ()))
     if not count:
         return RadarTargets(*np.empty((4, 0)))
@@ -127,7 +142,8 @@ def read_targets(columns: Mapping[str, Array], options: RadarOptions) -> RadarTa
         strength = np.where(
             abs(found.get("strength", unknown)) < 1e9, found.get("strength", 0), np.nan
         )
-        place = place * np.exp(1j * options.radar_yaw)
+        upside_down = np.cos(mounting.roll) < 0
+        place = (place.conj() if upside_down else place) * np.exp(1j * mounting.yaw)
     order = np.lexsort((strength, speed, place.imag, abs(place)))
     kept = order[(abs(place[order]) > 0) & (abs(place[order]) < MAX_RANGE)]
     return RadarTargets(place.real[kept], place.imag[kept], speed[kept], strength[kept])

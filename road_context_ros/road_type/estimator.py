@@ -86,7 +86,7 @@ class RoadTypeEstimator(CameraEstimator[Classification[Road]]):
     def observe(self, sample: Sample) -> Sequence[RoadType]:
         if not isinstance(sample, Scan):
             return ()
-        targets = read_targets(sample.columns, self._settings)
+        targets = read_targets(sample.columns, self._settings, sample.mounting)
         self._scan = (sample.time, targets)
         if not self.model.has_radar_network:
             return ()

@@ -120,7 +120,8 @@ def radar_msgs_message(kind):
         "RadarTracks": (
             "RadarTrack",
             "tracks",
-            "geometry_msgs/Point position\ngeometry_msgs/Vector3 velocity",
+            "geometry_msgs/Point position\ngeometry_msgs/Vector3 velocity\n"
+            "geometry_msgs/Vector3 size",
         ),
     }[kind]
     text = (
@@ -131,7 +132,7 @@ def radar_msgs_message(kind):
     values = (
         (5, np.arctan2(3, 4), 0, -5, 1)
         if kind == "RadarScan"
-        else (point(4, 3, 0), vector(-4, -3, 0))
+        else (point(5.6, 4.2, 0), vector(-4, -3, 0), vector(4, 2, 1))
     )
     item = store.types[f"radar_msgs/msg/{inner}"](*values)
     return store, store.types[f"radar_msgs/msg/{kind}"](HEADER, [item])

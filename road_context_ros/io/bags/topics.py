@@ -18,6 +18,7 @@ from road_context_ros.core.streams import (
     ODOM,
     RADAR,
     STREAMS,
+    TF_STATIC,
     Stream,
     base_topic,
     camera_info_beside,
@@ -29,7 +30,8 @@ RADAR_HINT = r"radar|mmwave|ars_?\d|srr_?\d|umrr"
 HINTS = {FRONT: "front|forward", CABIN: "cabin|driver_cam|interior|dms", GATE_CAMERA: "gate/"}
 KNOWN_BY_TYPE = (ODOM, GPS, GATE)
 """Their types mean nothing else, so any topic of the type will do."""
-INDICATOR_HINT = "indicat|blink|turn_?sig"
+NAME_HINTS = {INDICATOR: "indicat|blink|turn_?sig", TF_STATIC: "tf_static"}
+"""Their types have many other uses, so only such names are worth a notice."""
 
 
 def choose_topics(
@@ -47,6 +49,9 @@ def choose_topics(
                 raise InputError(f"has no {stream.name} topic {name}; those that fit: {fit}")
         elif stream is FRONT_INFO:
             continue
+        elif stream is TF_STATIC:  # /tf has the same type, and holds what moves.
+            matches = [topic for topic in fitting if f"/{_base(topic)}".endswith(stream.topic)]
+            matches = [topic for topic in matches if topic == stream.topic] or matches
         else:
             matches = [t for t in _distinct(fitting) if f"/{_base(t)}".endswith(f"/{stream.topic}")]
             if not matches and stream in KNOWN_BY_TYPE:
@@ -85,8 +90,8 @@ def _name_unused(bag: Bag, wanted: Sequence[Stream], chosen: Mapping[Stream, str
         if (stream.lossless and not lane) or (stream.lasting and stream in chosen):
             continue
         fitting = _distinct([t for t, (kind, _) in bag.topics.items() if kind in stream.types])
-        if stream is INDICATOR:
-            fitting = [t for t in fitting if re.search(INDICATOR_HINT, t, re.IGNORECASE)]
+        hint = NAME_HINTS.get(stream, "")
+        fitting = [topic for topic in fitting if re.search(hint, topic, re.IGNORECASE)]
         unused = [t for t in fitting if _base(t) not in accounted]
         if unused := [t for t in unused if not f"/{_base(t)}".endswith(others)]:
             accounted.update(map(_base, unused))

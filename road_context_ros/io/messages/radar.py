@@ -1,5 +1,6 @@
 """From PointCloud2, RadarScan and RadarTracks to named columns, and back to a PointCloud2."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,9 +29,18 @@ def read_columns(message: Any) -> dict[str, Array]:
         return {name: np.array([getattr(r, name) for r in message.returns]) for name in names}
     if hasattr(message, "tracks"):
         check_count(len(message.tracks))
-        rows = [(t.position.x, t.position.y, t.velocity.x, t.velocity.y) for t in message.tracks]
+        rows = [(*_near_side(t), t.velocity.x, t.velocity.y) for t in message.tracks]
         return dict(zip(("x", "y", "vx", "vy"), np.reshape(rows, (-1, 4)).T, strict=True))
     return _cloud_columns(message)
+
+
+def _near_side(track: Any) -> tuple[float, float]:
+    """A RadarTrack's position is its centroid, and a radar's returns are of near sides."""
+    x, y = track.position.x, track.position.y
+    length = track.size.x if hasattr(track, "size") else 0
+    distance = math.hypot(x, y)
+    share = 1 - min(length, distance) / 2 / distance if distance and 0 < length < math.inf else 1
+    return share * x, share * y
 
 
 def _cloud_columns(cloud: Any) -> dict[str, Array]:
