@@ -1,11 +1,11 @@
 """What the player plays: one input, or a drive with a cabin and a lane beside it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from road_context_ros.core.addresses import is_live, without_password
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.parameters import Parameters, parameter
+from road_context_ros.core.paths import expand_home
 from road_context_ros.core.streams import CABIN, FRONT, GATE, Stream
 from road_context_ros.io.recording import Recording, together
 from road_context_ros.io.signal_logs import LogOptions
@@ -50,7 +50,7 @@ def open_playlist(playlist: Playlist, log: LogOptions | None = None) -> Recordin
     inputs = [(playlist.bag, rest), *((path, [stream]) for stream, path in beside.items())]
     recordings = [
         open_recording(
-            Path(path).expanduser(),
+            expand_home(path),
             ReadOptions(wanted=wanted, topics=topics, fps=playlist.fps, log=log, one_lane=True),
         )
         for path, wanted in inputs

@@ -55,7 +55,9 @@ class RateLimiter:
 
     def overdue(self, now: Stamp) -> Stamp | None:
         """The stamp for a report that the sensor has stopped, if one is due."""
-        if self._stale_at is None or now < self._stale_at:
+        if self._stale_at is None:  # A sensor that never starts is as stale as one that stops.
+            self._stale_at = now + self._stale_after
+        if now < self._stale_at:
             return None
         due = now - (now - self._stale_at) % STALE_REPEAT
         self._stale_at, self.flowing = due + STALE_REPEAT, False

@@ -101,15 +101,13 @@ def _run_nodes(
         for line in event_log.tell(result):
             print(line, flush=True)
 
+    mounting = {"camera_height": camera_height} if camera_height else {}  # A 0 would override TF.
     with ExitStack() as stack:
         names = nodes_for(tasks)
         print(
             f"Starting {', '.join(names)} in ROS domain {os.environ['ROS_DOMAIN_ID']}.", flush=True
         )
-        nodes = [
-            stack.enter_context(_node(name, use_sim_time=True, camera_height=camera_height))
-            for name in names
-        ]
+        nodes = [stack.enter_context(_node(name, use_sim_time=True, **mounting)) for name in names]
         if os.environ.get("DISPLAY") and shutil.which("rviz2"):
             stack.enter_context(_node("visualizer", use_sim_time=True))
             for command in rviz_commands():

@@ -14,7 +14,14 @@ from rosgraph_msgs.msg import Clock
 from road_context_ros.core.addresses import is_live, without_password
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds, seconds
-from road_context_ros.core.streams import COMPRESSED_IMAGE, POINT_CLOUD, SCANS, VIDEO_TYPES, Stream
+from road_context_ros.core.streams import (
+    COMPRESSED_IMAGE,
+    POINT_CLOUD,
+    SCANS,
+    TF_STATIC,
+    VIDEO_TYPES,
+    Stream,
+)
 from road_context_ros.io.recording import Record
 from road_context_ros.io.signal_logs import LogOptions
 from road_context_ros.nodes.options import PlayerOptions
@@ -79,7 +86,7 @@ class Player(Node):
         topic = stream.topic
         if kind == COMPRESSED_IMAGE:
             topic = transport_topic(self, topic, "compressed")
-        qos = QoSProfile(depth=1000 if stream.lossless else 5)
+        qos = QoSProfile(depth=1000 if stream.lossless else 100 if stream is TF_STATIC else 5)
         if stream.lasting:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         self._topics[stream], self._outputs[stream] = topic, advertise(self, kind, topic, qos)

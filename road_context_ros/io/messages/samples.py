@@ -10,6 +10,7 @@ from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.samples import (
     GATE_SENSORS,
     Calibration,
+    DetectedBoxes,
     Fix,
     Frame,
     GateSignals,
@@ -18,19 +19,23 @@ from road_context_ros.core.samples import (
     Sample,
     Scan,
     Signal,
+    Transforms,
 )
 from road_context_ros.core.streams import (
     BOOL,
     COMPRESSED_IMAGE,
+    DETECTIONS,
     FRONT_INFO,
     GATE,
     GPS,
     IMAGE,
     ODOM,
     RADAR,
+    TF_STATIC,
     Stream,
 )
 from road_context_ros.io.bit_depth import BitDepth
+from road_context_ros.io.messages.detections import read_detections
 from road_context_ros.io.messages.images import encoding_of, image_message, read_image_message
 from road_context_ros.io.messages.radar import cloud_message, read_columns
 from road_context_ros.io.messages.serialization import (
@@ -39,6 +44,7 @@ from road_context_ros.io.messages.serialization import (
     header_message,
     stamp_of,
 )
+from road_context_ros.io.messages.transforms import read_transforms
 from road_context_ros.io.messages.video import codec_of
 
 if TYPE_CHECKING:
@@ -137,6 +143,8 @@ READERS: dict[Stream, Callable[[Any, SerializedMessage, Fields], Sample]] = {
     GATE: _gate_signals,
     GPS: _fix,
     ODOM: _odometry,
+    DETECTIONS: lambda message, _, common: DetectedBoxes(**common, **read_detections(message)),
+    TF_STATIC: lambda message, _, common: Transforms(**common, poses=read_transforms(message)),
 }
 """Any other stream but a camera carries one number."""
 
