@@ -11,7 +11,7 @@ from road_context_ros.camera.front_camera import FrontCamera
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.parameters import Declaration, Parameters, Settings, Value
 from road_context_ros.core.runner import Runner
-from road_context_ros.core.streams import FRONT, Stream
+from road_context_ros.core.streams import FRONT, TF_STATIC, Stream
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.radar_targets import RadarOptions
 from road_context_ros.task import Models, Shared, Task
@@ -53,7 +53,8 @@ def with_needs(tasks: Iterable[str]) -> list[str]:
 
 
 def streams_of(tasks: Iterable[str]) -> tuple[Stream, ...]:
-    return tuple(dict.fromkeys(s for name in with_needs(tasks) for s in find_task(name).streams))
+    streams = dict.fromkeys(s for name in with_needs(tasks) for s in find_task(name).streams)
+    return (*streams, TF_STATIC) if FRONT in streams else tuple(streams)
 
 
 def fed_by(streams: Iterable[Stream], tasks: Iterable[str] = TASKS) -> list[str]:
