@@ -16,7 +16,7 @@
     # camera_y: 0.0
     # Radians that the camera looks down.
     # camera_pitch: 0.0
-    # Radians that the camera looks left.
+    # Radians that the camera looks left: 3.14 looks back.
     # camera_yaw: 0.0
     # Radians that the camera is turned clockwise, seen from behind.
     # camera_roll: 0.0
@@ -32,6 +32,10 @@
     radar_fields: ""
     # From straight ahead to the radar's x axis, in rad, left positive.
     # radar_yaw: 0.0
+    # Metres that the radar is ahead of the base frame. Unset: the camera's.
+    # radar_x: 0.0
+    # Metres that the radar is left of the base frame. Unset: the camera's.
+    # radar_y: 0.0
 
     road_type:
       # Model folder. Empty for the default model.
@@ -48,6 +52,12 @@
       major_speed: 22.2
       # Advised in a city, in m/s.
       city_speed: 13.9
+      # The most advised where snow narrows the road (level 2), in m/s.
+      narrowed_speed: 11.1
+      # The most advised where snow leaves no room to pass (level 3), in m/s.
+      no_passing_speed: 5.6
+      # The probability from which slower road types set the advice.
+      plausible: 0.2
       # Seconds of UNKNOWN before the advice falls to the lowest speed.
       advice_hold: 3.0
       # Time constant that steadies the road type, in seconds.
@@ -158,10 +168,14 @@
       model: ""
       # The channel to read from a controller's event log; -1 for all.
       log_channel: -1
+      # The lane to read from a log of several, by its id.
+      log_lane: ""
       # Frames a second in a log that counts frames.
       log_frame_rate: 25.0
       # How a log means a date such as 01/02/2024.
       log_dates: "unstated"
+      # The lane's zone, such as Europe/Berlin: that of a log's times that name none, and of the counts and the report. Empty for UTC.
+      time_zone: ""
       # The lane's name in each Passage.
       lane_id: ""
       # Seconds without a message after which a sensor is left out. 0 for sensors that send only on change.
