@@ -2,75 +2,180 @@
 
 from collections import deque
 from math import exp
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 
+from road_context_ros.camera.quality import THUMBNAIL, image_fault
 from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.signal_frames import LONGEST_STAND
 from road_context_ros.core.stamps import SECOND, Stamp, seconds
+from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
+
+Region: TypeAlias = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the image."""
 
 PATCH = (24, 24)
 CONTRAST = 0.22
 """The change of log brightness at which a pixel no longer shows the empty lane."""
+NOISE_FLOOR = 16
+"""Grey levels that are added before the logarithm, so that noise in shadows is no contrast."""
+SATURATED = 250
 HIDDEN_SHARE = 0.25
 MIN_CORRELATION = 0.8
 FLAT_VARIANCE = 0.004
 """Keeps the correlation of two plain patches near 1, whatever their noise."""
 COMPARE_AFTER = SECOND // 14
 LIGHT_SECONDS = 2.0
+MIN_TIMEOUT = 2.0
+"""Seconds without a frame before the camera has stopped, or 2.5 periods if that is longer."""
+MIN_SHARP = SECOND // 2
+"""How long the empty lane must have looked sharp, before a smeared or noisy one is a fault."""
+FROZEN_AFTER = SECOND
+NOISELESS_FROZEN_AFTER = 60 * SECOND
+"""A simulator, or a codec on a still scene, repeats frames while nothing is wrong."""
+RELEARN_AFTER = 60 * SECOND
+"""After a fault this long, the light may have changed too much for the old empty lane."""
+
+
+class CameraReading(NamedTuple):
+    status: Status
+    hidden: bool = False
+    changing: bool = False
 
 
 class CameraSensors:
-    """Shield: the empty lane is hidden. Correlation: the region is unlike a moment ago."""
+    """Shield, by background subtraction. Correlation, with the region a moment ago."""
 
-    def __init__(self, region: tuple[float, float, float, float]) -> None:
-        self._region = region
-        self._recent: deque[tuple[Stamp, Array]] = deque(maxlen=64)
+    def __init__(self, region: Region) -> None:
+        self.region = region
+        self.timeout = MIN_TIMEOUT
+        self._stamp: Stamp | None = None
+        self._thumbnail: Array = np.empty(0)
+        self._thumbnail_since = 0
+        self._repeats = 1.0
+        """The running share of an empty lane's frames that were the same as the one before."""
+        self._last_usable = self._seen_sharp = 0
+        self._plain = False
+        """A vehicle has shown in a view that may never look sharp, as of bare concrete."""
         self._empty: Array | None = None
+        self._former_empty: Array | None = None
+        """From before a long fault, in case a vehicle was standing there when it ended."""
+        self._forget()
+
+    def move_to(self, region: Region) -> None:
+        """Take the new region's empty lane from the last image in which the old one was empty."""
+        if region != self.region:
+            self.region, self._former_empty = region, None
+            if self._last_empty:
+                image, gain = self._last_empty
+                self._empty = self._patch(image) / gain
+                self._recent.clear()
+
+    def read(self, stamp: Stamp, image: CameraImage) -> CameraReading:
+        status = image_fault(image)
+        elapsed = 0 if self._stamp is None else stamp - self._stamp
+        self._stamp = stamp
+        self.timeout = min(max(MIN_TIMEOUT, 2.5 * seconds(elapsed)), 60)
+        frozen = self._is_frozen(stamp, image)
+        # With nothing sharp to compare it with, a smeared view may be only a plain one.
+        in_doubt = status in (Status.NOISY, Status.SMEARED) and self._seen_sharp < MIN_SHARP
+        if frozen or (status and not in_doubt):
+            return CameraReading(status or Status.FROZEN)
+        scene = _small(image.reduced.pixels)
+        uncovered = not (status or self._seen_sharp or self._plain) and self._is_other_scene(scene)
+        if uncovered or stamp - self._last_usable > RELEARN_AFTER:
+            self._former_empty = None if uncovered else self._empty
+            self._forget()
+        self._last_usable = stamp
+        hidden, changing = self._compare(stamp, elapsed, image, self._gain(scene))
+        if not (hidden or changing):
+            self._seen_sharp += 0 if status else elapsed
+        self._plain |= hidden and self._seen_sharp < MIN_SHARP
+        return CameraReading(Status.OK if self._plain else status, hidden, changing)
+
+    def _forget(self) -> None:
+        self._recent: deque[tuple[Stamp, Array]] = deque(maxlen=64)
+        self._empty = None
         self._scene: Array | None = None
+        self._last_empty: tuple[CameraImage, float] | None = None
         self._seen_empty = self._still_since = 0
 
-    def read(self, stamp: Stamp, image: CameraImage) -> tuple[bool, bool]:
-        patch = self._patch(image.bgr)
-        if self._empty is None:
-            self._empty, self._still_since = patch, stamp
-            self._recent.append((stamp, patch))
-        elapsed = stamp - self._recent[-1][0]
-        while len(self._recent) > 1 and stamp - self._recent[1][0] >= COMPARE_AFTER:
-            self._recent.popleft()
-        changing = _correlation(patch, self._recent[0][1]) < MIN_CORRELATION
-        self._recent.append((stamp, patch))
+    def _is_frozen(self, stamp: Stamp, image: CameraImage) -> bool:
+        thumbnail = image.resized(THUMBNAIL)
+        if np.array_equal(thumbnail, self._thumbnail):
+            patience = FROZEN_AFTER if self._repeats < 0.5 else NOISELESS_FROZEN_AFTER
+            return stamp - self._thumbnail_since >= patience
+        if self._last_empty and self._last_empty[0].resized(THUMBNAIL) is self._thumbnail:
+            # Noise changes pixels all over the image, and a vehicle only where it is.
+            noisy = np.count_nonzero(thumbnail != self._thumbnail) > thumbnail.size // 50
+            lasted = stamp - self._thumbnail_since > FROZEN_AFTER // 2
+            self._repeats += (0.6 if lasted else 0.1) * ((lasted or not noisy) - self._repeats)
+        self._thumbnail, self._thumbnail_since = thumbnail, stamp
+        return False
 
-        hidden = bool((np.abs(patch - self._empty).max(axis=2) > CONTRAST).mean() > HIDDEN_SHARE)
+    def _is_other_scene(self, scene: Array) -> bool:
+        return self._scene is not None and _hidden_share(scene, self._scene) > 0.5
+
+    def _gain(self, scene: Array) -> float:
+        """The change of exposure that most of the scene shows."""
+        if self._scene is None:
+            self._scene = scene
+        usable = np.maximum(scene, self._scene) < SATURATED
+        ratios = (scene + 1) / (self._scene + 1)
+        gain = float(np.median(ratios[usable] if usable.any() else ratios))
+        self._scene = self._scene + 0.02 * usable * (scene / gain - self._scene)
+        return gain
+
+    def _compare(
+        self, stamp: Stamp, elapsed: int, image: CameraImage, gain: float
+    ) -> tuple[bool, bool]:
+        patch = self._patch(image)
+        if self._empty is None:
+            self._empty, self._still_since, elapsed = patch / gain, stamp, 0
+        self._recent.append((stamp, np.log(patch + NOISE_FLOOR)))
+        while len(self._recent) > 2 and stamp - self._recent[1][0] >= COMPARE_AFTER:
+            self._recent.popleft()
+        changing = _correlation(self._recent[-1][1], self._recent[0][1]) < MIN_CORRELATION
+        hidden = _hidden_share(patch, np.minimum(self._empty * gain, 255)) > HIDDEN_SHARE
+        former = self._former_empty
+        if hidden and former is not None and _hidden_share(patch, former * gain) < HIDDEN_SHARE / 4:
+            self._empty, self._former_empty, hidden = patch / gain, None, False
         if changing or not hidden:
             self._still_since = stamp
         if not (hidden or changing):
             self._seen_empty += elapsed
-            self._empty = patch + (self._empty - patch) * exp(-seconds(elapsed) / LIGHT_SECONDS)
+            self._last_empty = image, gain
+            weight = 1 - exp(-seconds(elapsed) / LIGHT_SECONDS)
+            self._empty = self._empty + weight * (patch / gain - self._empty)
         # A first image that did not last had a vehicle in it.
         elif stamp - self._still_since > (LONGEST_STAND if self._seen_empty > SECOND else SECOND):
-            self._empty = patch
+            self._empty = patch / gain
         return hidden, changing
 
-    def _patch(self, bgr: Array) -> Array:
-        """The region's log brightness, less the change of exposure that the whole scene shows."""
-        height, width = bgr.shape[:2]
-        left, top, right, bottom = (np.array(self._region) * (width, height, width, height)).astype(
+    def _patch(self, image: CameraImage) -> Array:
+        pixels = image.reduced.pixels
+        height, width = pixels.shape[:2]
+        left, top, right, bottom = (np.array(self.region) * (width, height, width, height)).astype(
             int
         )
-        scene = _brightness(bgr)
-        if self._scene is None:
-            self._scene = scene
-        exposure = float(np.median(scene - self._scene))
-        self._scene = self._scene + 0.02 * (scene - exposure - self._scene)
-        return _brightness(bgr[top : max(bottom, top + 1), left : max(right, left + 1)]) - exposure
+        return _small(pixels[top : max(bottom, top + 1), left : max(right, left + 1)])
 
 
-def _brightness(bgr: Array) -> Array:
-    small = cv2.blur(resize(bgr, PATCH), (3, 3))
-    return np.log(small.astype(np.float32) + 16)
+def _small(bgr: Array) -> Array:
+    return cv2.blur(resize(bgr, PATCH), (3, 3)).astype(np.float32)
+
+
+def foreground(image: Array, background: Array) -> Array:
+    """Which pixels differ from the background, in any colour."""
+    ratios = np.add(image, NOISE_FLOOR, dtype=np.float32) / (background + NOISE_FLOOR)
+    return np.asarray(np.abs(np.log(ratios)).max(axis=2) > CONTRAST)
+
+
+def _hidden_share(patch: Array, empty: Array) -> float:
+    return float(foreground(patch, empty).mean())
 
 
 def _correlation(first: Array, second: Array) -> float:

@@ -18,6 +18,8 @@ from road_context_ros.passage.model import PassageModel
 
 @dataclass
 class Detection:
+    """A vehicle, in frames and in the network's steps."""
+
     start: int
     """The first frame with the vehicle."""
     stop: int | None = None
@@ -34,8 +36,10 @@ class Detection:
 
 
 class PassageDetector:
+    """Runs the network over one lane, and closes and opens its output as it streams."""
+
     def __init__(self, model: PassageModel, first_frame: int) -> None:
-        self._model = model
+        self.model = model
         self._memory = model.blank_memory()
         self._recent: States = np.zeros(
             (max(model.features.history, model.delay), len(GATE_SENSORS)), np.uint8
@@ -50,12 +54,31 @@ class PassageDetector:
         """From which step on, and how far frames are ahead of steps."""
         self._open: Detection | None = None
 
+    @property
+    def occupied_since(self) -> int | None:
+        """The frame at which the vehicle that is there came."""
+        passage = self._open
+        lasts = passage and passage.stop_step - passage.first_step > self.model.decision.opening
+        return passage.start if passage and lasts and passage.stop is None else None
+
+    @property
+    def idle(self) -> bool:
+        return not (self._open or self.queued) and self._unchanged >= SETTLED_FRAMES
+
+    def decided_until(self, frame: int) -> int:
+        """With the frames before `frame` held, the frame before which no more passages end."""
+        if self.queued:
+            return 0
+        if self._open and self._open.stop is not None:
+            return self._open.start
+        return frame - self.model.delay - self.model.decision.opening - 1
+
     def hold(self, states: tuple[int, ...], frames: int) -> None:
         """Queue `frames` frames in which the sensors read `states`."""
         if states != self._states:
             if (skipped := self._unchanged - SETTLED_FRAMES) > 0:
                 # The steps that are still undecided now stand for the end of the pause.
-                undecided = self._steps + self.queued - self._model.delay
+                undecided = self._steps + self.queued - self.model.delay
                 self._offsets.append((undecided, self._offsets[-1][1] + skipped))
             self._states, self._unchanged = states, 0
         if (count := min(frames, SETTLED_FRAMES - self._unchanged)) > 0:
@@ -68,7 +91,7 @@ class PassageDetector:
         """Run the network over what is queued, and give the passages that are over."""
         if not (count := self.queued):
             return []
-        model = self._model
+        model = self.model
         new = np.array(self._queued_states, np.uint8).repeat(self._queued_counts, axis=0)
         if not self._steps:
             self._recent[:] = new[0]
@@ -90,7 +113,7 @@ class PassageDetector:
         return done + self._close()
 
     def _segment(self, probabilities: Array, states: States) -> list[Detection]:
-        decision, first_step = self._model.decision, self._steps - self._model.delay
+        decision, first_step = self.model.decision, self._steps - self.model.delay
         occupied = (probabilities > decision.threshold) & states[:, :COUPLER].any(axis=1)
         occupied[: max(0, -first_step)] = False  # Answers about the time before the first frame.
         edges = (np.flatnonzero(occupied[1:] != occupied[:-1]) + 1).tolist()
@@ -112,7 +135,7 @@ class PassageDetector:
 
     def _close(self) -> list[Detection]:
         passage, self._open = self._open, None
-        if passage and passage.stop_step - passage.first_step > self._model.decision.opening:
+        if passage and passage.stop_step - passage.first_step > self.model.decision.opening:
             return [passage]
         return []
 

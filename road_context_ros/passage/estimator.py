@@ -2,105 +2,150 @@
 
 from collections.abc import Iterable
 from itertools import compress
-from uuid import uuid4
 
 from road_context_ros.core import streams
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.estimator import Estimator
-from road_context_ros.core.results import Passage
+from road_context_ros.core.results.passage import LaneCounts, Passage
 from road_context_ros.core.samples import GATE_SENSORS, Frame, GateSignals, Reading, Sample
-from road_context_ros.core.signal_frames import (
-    CLEAR,
-    CORRELATION,
-    FRAME_RATE,
-    LOOP,
-    OCCUPIED,
-    SHIELD,
-    frame_at,
-    time_of,
-)
+from road_context_ros.core.signal_frames import CLEAR, CORRELATION, LOOP, OCCUPIED, SHIELD
 from road_context_ros.core.stamps import Stamp
+from road_context_ros.io.journal import JournalEntry
 from road_context_ros.passage.camera import CameraSensors
-from road_context_ros.passage.detector import Detection
 from road_context_ros.passage.inductance import InductanceSwitch
+from road_context_ros.passage.lane import LaneResult, Run, TollLane
 from road_context_ros.passage.model import PassageModel
 from road_context_ros.passage.settings import PassageSettings
-from road_context_ros.passage.timeline import FrameGrid
+from road_context_ros.passage.timeline import FAULTY
 
-GRACE_FRAMES = 2
-"""How long a frame waits for other topics, and for a sample that is on its way."""
 OFFLINE_BATCH = 4096
 
 
 class PassageEstimator(Estimator):
-    """`batch` is how many frames to gather for the network. It changes when results come only."""
+    """Gives each lane's passages, and with `counts` its LaneCounts too.
 
-    def __init__(self, model: PassageModel, settings: PassageSettings, *, batch: int = 1) -> None:
-        self._model, self._settings, self._batch = model, settings, batch
-        self._run_id = uuid4().hex
-        self._counts: dict[str, int] = {}
+    `batch` is how many frames to gather for the network. It changes only when results come.
+    """
+
+    def __init__(
+        self,
+        model: PassageModel,
+        settings: PassageSettings,
+        *,
+        batch: int = 1,
+        counts: bool = False,
+    ) -> None:
+        self._run = Run(model, settings, batch, counts)
+        self._lanes: dict[str, TollLane] = {}
+        self._in_gate_signals: dict[str, set[int]] = {}
+        self._switch, self._camera = InductanceSwitch(settings), CameraSensors(settings.region())
+        self._newest: Stamp = 0
         self.reset()
 
-    def reset(self) -> None:
-        """The count goes on, so that no sequence number of this run is used twice."""
-        self._timelines: dict[str, FrameGrid] = {}
-        self._previews: dict[str, FrameGrid] = {}
-        self._published_until: dict[str, int] = {}
-        self._origin: Stamp = 0
-        self._frame_id = ""
-        self._in_gate_signals: set[int] = set()
-        self._lagging: set[str] = set()
-        self._switch = InductanceSwitch(self._settings)
-        self._camera = CameraSensors(self._settings.region())
+    @property
+    def settings(self) -> PassageSettings:
+        return self._run.settings
 
-    def step(self, sample: Sample) -> list[Passage]:
+    @property
+    def live(self) -> bool:
+        """It has had a sample since it began or was reset."""
+        return self._origin is not None
+
+    def reset(self) -> None:
+        """Totals go on. So does what the sensors have learned, unless time has gone back."""
+        for lane in self._lanes.values():
+            if lane.live:
+                lane.finish(self._newest)
+        self._origin: Stamp | None = None
+        self._lagging: set[str] = set()
+
+    def step(self, sample: Sample) -> list[LaneResult]:
+        if isinstance(sample, JournalEntry):
+            return self._lane(sample.lane).recount(sample.entry)
+        if not self.live and sample.time < self._newest:
+            self._in_gate_signals.clear()
+            self._switch = InductanceSwitch(self.settings)
+            self._camera = CameraSensors(self.settings.region())
         states = self._sensor_states(sample)
-        if not self._timelines:
-            self._origin = sample.time
-        self._frame_id = sample.frame_id or self._frame_id
-        frame = frame_at(sample.time - self._origin)
-        lane = sample.lane if isinstance(sample, GateSignals) else ""
-        if (timeline := self._timelines.get(lane)) is None:
-            timeline = self._timelines[lane] = FrameGrid(self._model, self._settings, frame)
-        if frame < timeline.frame - FRAME_RATE:
+        if self._origin is None:
+            self._origin = self._newest = sample.time
+        self._newest = max(self._newest, sample.time)
+        self._run.frame_id = sample.frame_id or self._run.frame_id
+        channel = sample.lane if isinstance(sample, GateSignals) else ""
+        lane = self._lane("/".join(filter(None, (self.settings.lane_id, channel))))
+        if not lane.live:
+            lane.start(min(self._origin, sample.time), sample.time, states)
+        if lane.is_behind(sample.time):
             self._lagging.add(sample.stream.topic)
         else:
             self._lagging.discard(sample.stream.topic)
-        self._previews.pop(lane, None)
-        timeline.report(frame, states)
-        return self._publish(lane, timeline.fix_until(frame - GRACE_FRAMES, self._batch))
+        timeout = self._camera.timeout if isinstance(sample, Frame) else 0.0
+        return lane.report(sample.time, states, timeout)
 
-    def advance(self, stamp: Stamp) -> list[Passage]:
-        """Silence is played on a copy, so that a sample from within it still has its place."""
-        passages = []
-        for lane, timeline in self._timelines.items():
-            preview = self._previews[lane] = self._previews.get(lane) or timeline.fork()
-            frame = frame_at(stamp - self._origin) - GRACE_FRAMES
-            passages += self._publish(lane, preview.fix_until(frame))
-        return passages
+    def advance(self, stamp: Stamp) -> list[LaneResult]:
+        return [result for lane in self._lanes.values() for result in lane.advance(stamp)]
 
-    def finish(self) -> list[Passage]:
-        return [
-            passage
-            for lane, timeline in self._timelines.items()
-            for passage in self._publish(lane, timeline.finish())
-        ]
+    def finish(self) -> list[LaneResult]:
+        return [result for lane in self._lanes.values() for result in lane.finish(self._newest)]
+
+    def hand_over(self, successor: Estimator) -> list[LaneResult]:
+        """Nothing is held back: the successor goes on from here, with its model and settings."""
+        assert isinstance(successor, PassageEstimator)
+        model, settings = successor._run.model, successor.settings
+        old_id = self.settings.lane_id
+        vars(successor).update(vars(self))
+        self._run.model, self._run.settings = model, settings
+        self._switch.retune(settings)
+        self._camera.move_to(settings.region())
+        for lane in self._lanes.values():
+            lane.retune()
+        if settings.lane_id != old_id and old_id in self._lanes:
+            lane = self._lanes[settings.lane_id] = self._lanes.pop(old_id)
+            lane.lane_id = settings.lane_id
+        return []
+
+    def restore(self, total: int, entries: Iterable[JournalEntry]) -> None:
+        """Go on from where a journal ends. `entries` need only cover the last two intervals."""
+        lane = self._lane(self.settings.lane_id)
+        for entry in entries:
+            lane.recount(entry.entry)
+        list(lane.counter.close(lane.counter.watched_until or 0))
+        lane.counter.total = total
+
+    def counts(self, stamp: Stamp) -> LaneCounts:
+        """Of the lane that live topics feed, which a node tells even before their first sample."""
+        return self._lane(self.settings.lane_id).counts(stamp)
 
     def notices(self) -> list[str]:
-        timelines = (self._timelines | self._previews).values()
-        return [notice for timeline in timelines for notice in timeline.notices()] + [
+        notices = [
+            f"lane {lane_id}: {notice}" if len(self._lanes) > 1 else notice
+            for lane_id, lane in self._lanes.items()
+            for notice in lane.notices()
+        ]
+        if (status := self._run.camera_status) and self.live:
+            notices.append(f"the gate camera is left out: {status.reason}")
+        return notices + [
             f"{topic} is stamped over a second behind the other inputs; give them one clock"
             for topic in sorted(self._lagging)
         ]
+
+    def _lane(self, lane_id: str) -> TollLane:
+        if lane_id not in self._lanes:
+            self._lanes[lane_id] = TollLane(lane_id, self._run)
+        return self._lanes[lane_id]
 
     def _sensor_states(self, sample: Sample) -> dict[int, int]:
         if isinstance(sample, GateSignals):
             states = (sample.loop, sample.shield, sample.correlation, sample.coupler)
             # A sensor that this message has never carried may have a topic of its own.
-            self._in_gate_signals.update(compress(range(len(states)), states))
-            return {sensor: int(states[sensor]) for sensor in self._in_gate_signals}
+            carried = self._in_gate_signals.setdefault(sample.lane, set())
+            carried.update(compress(range(len(states)), states))
+            return {sensor: int(states[sensor]) for sensor in carried}
         if isinstance(sample, Frame):
-            hidden, changing = self._camera.read(sample.time, sample.image)
+            status, hidden, changing = self._camera.read(sample.time, sample.image)
+            self._run.camera_status, self._run.camera_region = status, self._camera.region
+            if status:
+                return {SHIELD: FAULTY, CORRELATION: FAULTY}
             occupied = {SHIELD: hidden, CORRELATION: changing}
         elif isinstance(sample, Reading) and sample.stream == streams.GATE_INDUCTANCE:
             occupied = {LOOP: self._switch.read(sample.time, sample.value)}
@@ -110,34 +155,11 @@ class PassageEstimator(Estimator):
             raise InputError(f"passage has no use for {sample.stream.topic}")
         return {sensor: OCCUPIED if value else CLEAR for sensor, value in occupied.items()}
 
-    def _publish(self, lane: str, detections: Iterable[Detection]) -> list[Passage]:
-        passages = []
-        for detection in detections:
-            assert detection.stop is not None
-            if detection.start < self._published_until.get(lane, detection.start):
-                continue  # A preview has given it already.
-            self._published_until[lane] = detection.stop
-            self._counts[lane] = self._counts.get(lane, 0) + 1
-            end = self._origin + time_of(detection.stop)
-            passage = Passage(
-                stamp=end,
-                frame_id=self._frame_id,
-                lane_id="/".join(filter(None, (self._settings.lane_id, lane))),
-                run_id=self._run_id,
-                sequence=self._counts[lane],
-                start=self._origin + time_of(detection.start),
-                end=end,
-                confidence=detection.confidence,
-                sensors=tuple(compress(GATE_SENSORS, detection.sensors)),
-            )
-            passages.append(passage)
-        return passages
-
 
 def find_passages(
     model: PassageModel, settings: PassageSettings, samples: Iterable[Sample]
 ) -> list[Passage]:
     """The passages of one whole recording."""
     estimator = PassageEstimator(model, settings, batch=OFFLINE_BATCH)
-    passages = [passage for sample in samples for passage in estimator.step(sample)]
-    return passages + estimator.finish()
+    results = [result for sample in samples for result in estimator.step(sample)]
+    return [result for result in results + estimator.finish() if isinstance(result, Passage)]

@@ -57,14 +57,14 @@ class SensorHealth:
 
     def observe(self, states: tuple[int, ...], frames: int) -> tuple[int, ...]:
         """Take `frames` frames of `states`, and give those states with faulty sensors absent."""
-        trusted = self._trusted(states)
+        trusted = self.trusted(states)
         testimony = _testimony(states, trusted)
         for sensor, prediction, voters in testimony:
             record = self._records[sensor]
             if prediction != record.trial.prediction:
                 self._check(sensor, record)
                 record.trial = _Trial(prediction, voters)
-                if self._trusted(states) != trusted:
+                if self.trusted(states) != trusted:
                     return self.observe(states, frames)
         for sensor, prediction, _ in testimony:
             state, trial = states[sensor], self._records[sensor].trial
@@ -79,7 +79,8 @@ class SensorHealth:
     def notices(self) -> list[str]:
         return [f"{GATE_SENSORS[at]} is left out: {fault}" for at, fault in self._faults.items()]
 
-    def _trusted(self, states: tuple[int, ...]) -> tuple[int, ...]:
+    def trusted(self, states: tuple[int, ...]) -> tuple[int, ...]:
+        """The states with faulty sensors absent, unless that would leave none to count with."""
         if not self._faults:
             return states
         trusted = tuple(ABSENT if at in self._faults else state for at, state in enumerate(states))

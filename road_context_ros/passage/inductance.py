@@ -15,6 +15,8 @@ NOISE_SAMPLES = 100
 
 
 class InductanceSwitch:
+    """A threshold with hysteresis, on a baseline that follows drift."""
+
     def __init__(self, settings: PassageSettings) -> None:
         self._min_change = settings.inductance_threshold
         self._sign = 1 if settings.inductance_falls else -1
@@ -22,6 +24,12 @@ class InductanceSwitch:
         self._occupied_since: Stamp | None = None
         self._baseline = self._level = self._previous = self._noise = 0.0
         self._quiet_samples = 0
+
+    def retune(self, settings: PassageSettings) -> None:
+        """The baseline is kept, since a vehicle may be on the loop."""
+        self._min_change = settings.inductance_threshold
+        if (self._sign > 0) != settings.inductance_falls:
+            self._sign, self._stamp, self._occupied_since = -self._sign, None, None
 
     def read(self, stamp: Stamp, value: float) -> bool:
         if not 0 < value < math.inf:

@@ -9,7 +9,20 @@ from road_context_ros.io.signal_logs import LogOptions
 
 @dataclass(frozen=True, kw_only=True)
 class PassageSettings(LogOptions, Settings):
-    lane_id: str = parameter("", "The lane's name in each Passage.")
+    """One lane's sensors, counts and journal."""
+
+    lane_id: str = parameter("", "The lane's name in each Passage and LaneCounts.")
+    interval: float = parameter(
+        900.0, "Seconds in each interval of the counts.", limits=(1, 86_400)
+    )
+    journal: str = parameter(
+        "",
+        "The SQLite file in which the node keeps the lane's passages. Empty for none;"
+        " gate.launch.py sets it.",
+    )
+    journal_size: int = parameter(
+        256, "Megabytes past which the journal drops its oldest passages.", limits=(1, 1_000_000)
+    )
     heartbeat: float = parameter(
         0.0,
         "Seconds without a message after which a sensor is left out. 0 for sensors that send"

@@ -1,4 +1,5 @@
 import gc
+import sys
 import tracemalloc
 from dataclasses import replace
 from random import Random
@@ -102,6 +103,7 @@ def test_memory_does_not_grow(model, cars):
     for hour in range(4):
         for sample in samples:
             estimator.step(replace(sample, stamp=sample.time + hour * 3600 * SECOND))
+        sys._clear_type_cache()
         gc.collect()  # Also empties the free lists, which fill slowly.
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
