@@ -11,6 +11,8 @@ SHORTEST_GAP = 0.1
 
 
 class Cadence:
+    """The rate of an input, and a histogram of the pauses in it."""
+
     def __init__(self) -> None:
         self.count = 0
         self.first: Stamp = 0

@@ -6,16 +6,20 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.samples import Frame
+from road_context_ros.core.notices import listed
+from road_context_ros.core.samples import Frame, GateSignals
 from road_context_ros.core.streams import FRONT_INFO, IMAGE_TYPES, POINT_CLOUD
 from road_context_ros.io.bags.reader import Bag
 from road_context_ros.io.cadence import Cadence
+from road_context_ros.io.journal import JournalEntry
 from road_context_ros.io.messages.images import encoding_of, is_depth, read_image_message
 from road_context_ros.io.messages.video import codec_of
 from road_context_ros.io.recording import Recording
 
 
 class Channel(NamedTuple):
+    """A row of what `inspect` prints: a bag's topic, or another recording's one input."""
+
     name: str
     type: str
     cadence: Cadence
@@ -36,12 +40,16 @@ def survey_bag(bag: Bag) -> list[Channel]:
 
 
 def survey_recording(recording: Recording) -> list[Channel]:
-    """A video, an image folder or a signal log has one channel."""
-    cadence, content = Cadence(), ""
+    """A video, an image folder, a signal log or a journal has one channel."""
+    cadence, content, lanes = Cadence(), "", dict[str, None]()
     for record in recording.records():
         if not cadence.count and isinstance(frame := record.sample(), Frame):
             content = "{1}x{0}".format(*frame.image.bgr.shape)
+        if isinstance(sample := record.content, GateSignals | JournalEntry) and sample.lane:
+            lanes[sample.lane] = None
         cadence.add(record.arrival)
+    if lanes:
+        content = f"lanes {listed(sorted(lanes, key=lambda lane: (len(lane), lane)), 12)}"
     stream = recording.streams[0]
     return [Channel(stream.name, stream.types[0], cadence, content)]
 
