@@ -1,0 +1,1 @@
+"""Training the attention networks, and adapting them to a camera."""

@@ -1,0 +1,73 @@
+"""How the default networks learn, and how they are exported."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from road_context_ros.attention.train.examples import FaceExample
+from road_context_ros.attention.train.networks import EyeNetwork, FaceNetwork, SceneNetwork
+from road_context_ros.attention.train.samplers import (
+    EyeSampler,
+    FaceSampler,
+    Random,
+    Sample,
+    SceneSampler,
+    Shares,
+)
+from road_context_ros.training.export import to_onnx
+from road_context_ros.training.loop import Step, Trainer, trapezoid
+
+BATCH_SIZE = 32
+Network = FaceNetwork | EyeNetwork | SceneNetwork
+
+
+class Part(NamedTuple):
+    network: Callable[[], Network]
+    sampler: Callable[[Sequence[FaceExample], Shares], Callable[[Random], Sample]]
+    free_axes: tuple[int, ...]
+
+
+PARTS = {
+    "scene": Part(SceneNetwork, SceneSampler, (2, 3)),
+    "face": Part(FaceNetwork, FaceSampler, ()),
+    "eye": Part(EyeNetwork, EyeSampler, (0,)),
+}
+
+
+def fit(
+    trainer: Trainer,
+    name: str,
+    network: Network,
+    examples: Sequence[FaceExample],
+    shares: Shares,
+    *,
+    steps: int,
+    learning_rate: float,
+) -> None:
+    sampler = PARTS[name].sampler(examples, shares)
+
+    def loss(step: Step) -> torch.Tensor:
+        samples = [sampler(step.random) for _ in range(BATCH_SIZE)]
+        return network.loss({k: step.tensor(np.stack([s[k] for s in samples])) for k in samples[0]})
+
+    trainer.fit(
+        network.to(memory_format=torch.channels_last),
+        loss,
+        steps=steps,
+        learning_rate=learning_rate,
+        schedule=trapezoid(0.04, 0.7),
+        weight_decay=0.02,
+        max_grad_norm=5,
+        muon=True,
+        name=name,
+    )
+
+
+def export(name: str, network: Network) -> bytes:
+    free_axes, pixels = PARTS[name].free_axes, network.view.pixels
+    image = torch.zeros(2 if 0 in free_axes else 1, 1, pixels, pixels)
+    return to_onnx(
+        network, {"image": image}, network.outputs, free_axes=free_axes, half_weights=True
+    )
