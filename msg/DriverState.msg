@@ -1,4 +1,6 @@
 # What the driver is doing, and whether to warn them. A number that is not known is NaN.
+# The alert also works from the face, so it holds while activity is UNKNOWN and status is not OK.
+# Only camera_unusable says that the driver is not being watched.
 
 uint8 UNKNOWN=0
 uint8 SAFE=1
@@ -18,8 +20,12 @@ uint8 ALERT_WARNING=2
 uint8 ALERT_CRITICAL=3
 
 uint8 CAUSE_NONE=0
-uint8 CAUSE_LONG=1      # One long distraction
-uint8 CAUSE_REPEATED=2  # Many short ones
+uint8 CAUSE_LONG=1          # One long distracting activity
+uint8 CAUSE_REPEATED=2      # Many short ones
+uint8 CAUSE_LOOKING_AWAY=3  # The head was turned from the road, for long or often
+uint8 CAUSE_PHONE=4         # A phone was held near the face, for long or often
+uint8 CAUSE_EYES_CLOSED=5   # The eyes stayed shut
+uint8 CAUSE_DROWSY=6        # The eyes were shut for much of the last minute
 
 uint8 STATUS_OK=0
 uint8 STATUS_STALE=1        # The input has stopped
@@ -33,11 +39,11 @@ uint8 STATUS_UNCERTAIN=8    # The input is usable, but the model cannot tell
 
 std_msgs/Header header  # The input's stamp and frame
 uint8 activity  # UNKNOWN, or SAFE to TALKING
-uint8 status  # STATUS_OK, or why there is no answer
-string reason  # The status in words; empty when OK
+uint8 status  # STATUS_OK, or why the activity is UNKNOWN. It says nothing of the alert
+string reason  # The status in words, and whether the alert works from the face; empty when OK
 float32 confidence  # 0 to 1: the probability of activity
 float32[10] probabilities  # 0 to 1, for SAFE to TALKING
 uint8 alert  # ALERT_NONE to ALERT_CRITICAL
-uint8 alert_cause  # CAUSE_NONE, CAUSE_LONG or CAUSE_REPEATED
+uint8 alert_cause  # CAUSE_NONE to CAUSE_DROWSY
 float32 time_distracted  # s that the present distraction has lasted
-bool camera_unusable  # There has been no usable picture for long enough to tell the driver
+bool camera_unusable  # Neither the face nor the activity has been seen for long enough to tell the driver

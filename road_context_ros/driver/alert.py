@@ -1,144 +1,141 @@
 """When to warn the driver. Modelled on Euro NCAP and openpilot, which measure gaze, not posture."""
 
 import math
-from collections import deque
-from dataclasses import dataclass
+from collections import defaultdict, deque
 
-from road_context_ros.core.errors import InputError
-from road_context_ros.core.parameters import Parameters, parameter
-from road_context_ros.core.results import Activity, Alert, AlertCause
+from road_context_ros.core.results import Activity, Alert, AlertCause, Side
+from road_context_ros.core.results.attention import DriverAttention
+from road_context_ros.core.speed import LastMotion
 from road_context_ros.core.stamps import Stamp, seconds
+from road_context_ros.driver.distraction import Distraction, from_activity, from_phone, from_pose
+from road_context_ros.driver.drowsiness import EyeClosure, perclos_level
+from road_context_ros.driver.settings import AlertSettings
 
-# Seconds. A shorter spell of either attention or distraction may be a misread frame.
-BLINK = 0.5
-# A frame vouches for no more seconds than this, however late the next one is.
-LONGEST_STEP = 1.0
-SPEED_LIFETIME = 2.0
-
-
-def _duration(default: float, description: str) -> float:
-    return parameter(default, description, limits=(0.1, 600))
-
-
-def _weight(default: float, activity: str) -> float:
-    return parameter(default, f"Weighted seconds for each second of {activity}.", limits=(0, 10))
-
-
-@dataclass(frozen=True, kw_only=True)
-class AlertSettings(Parameters):
-    # openpilot's three levels.
-    long_notice: float = _duration(3.0, "Weighted seconds of one distraction for a notice.")
-    long_warning: float = _duration(5.0, "The same, for a warning.")
-    long_critical: float = _duration(11.0, "The same, for a critical alert.")
-    # Euro NCAP: 10 s within 30 s. The higher levels are ours.
-    repeated_window: float = _duration(30.0, "Seconds over which short distractions add up.")
-    repeated_notice: float = _duration(10.0, "Weighted seconds in that window for a notice.")
-    repeated_warning: float = _duration(15.0, "The same, for a warning.")
-    repeated_critical: float = _duration(20.0, "The same, for a critical alert.")
-    # Euro NCAP: 2 s past the state, from 20 km/h, and a bad camera reported within 10 s.
-    hold: float = _duration(2.0, "Seconds of attention seen before an alert clears.")
-    min_speed: float = parameter(
-        5.5, "Known speed, in m/s, below which no alert is given.", limits=(0, 100)
-    )
-    unusable_after: float = _duration(8.0, "Seconds of UNKNOWN before the camera is unusable.")
-
-    weight_texting: float = _weight(1.0, "texting")
-    weight_phone: float = _weight(0.75, "a hand-held call")
-    weight_radio: float = _weight(0.5, "working the radio")
-    weight_drinking: float = _weight(0.5, "drinking")
-    weight_reaching_behind: float = _weight(1.0, "reaching behind")
-    weight_hair_makeup: float = _weight(0.5, "hair or make-up")
-    # From the side, talking looks so like safe driving that any weight raises false alerts.
-    weight_talking: float = _weight(0.0, "talking to a passenger")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for cause in (AlertCause.LONG, AlertCause.REPEATED):
-            if (levels := self.levels(cause)) != sorted(levels):
-                name = cause.name.lower()
-                raise InputError(f"{name}_notice, _warning and _critical must rise, not {levels}")
-
-    def levels(self, cause: AlertCause) -> list[float]:
-        if cause is AlertCause.LONG:
-            return [self.long_notice, self.long_warning, self.long_critical]
-        return [self.repeated_notice, self.repeated_warning, self.repeated_critical]
-
-    def weight(self, activity: Activity) -> float:
-        if activity in {Activity.UNKNOWN, Activity.SAFE}:
-            return 0.0
-        either_hand = activity.text.removesuffix("_left").removesuffix("_right")
-        return float(getattr(self, f"weight_{either_hand}"))
+MIN_SPELL = 0.5
+"""Seconds. A shorter spell of either attention or distraction may be a misread frame."""
+MAX_STEP = 1.0
+"""A frame vouches for no more seconds than this, however late the next one is."""
+MIRROR_GLANCE = 1.2
+"""So many seconds of each look to the side are part of driving, and do not add up."""
+INDIRECT_CALM = 0.2
+"""The rate at which attention counts against an eye alert while the eyes are hidden."""
+EYE_CAUSES = (AlertCause.EYES_CLOSED, AlertCause.DROWSY)
 
 
 class DistractionAlert:
-    """Step it with each activity; read `level`, `cause`, `time_distracted`, `camera_unusable`.
+    """Step it with each frame; read `level`, `cause`, `time_distracted` and `camera_unusable`.
 
-    Only time between two usable frames counts, so UNKNOWN neither raises nor clears an alert.
+    Only time between two frames that show the face or the activity counts, so losing sight of the
+    driver neither raises nor clears an alert.
     """
 
     def __init__(self, settings: AlertSettings) -> None:
         self._settings = settings
-        self._speed: tuple[Stamp, float] = (0, math.nan)
-        self._previous: tuple[Stamp, Activity] | None = None
+        self.motion = LastMotion()
+        self._eyes = EyeClosure(settings)
+        self._stamp: Stamp | None = None
         self._last_seen: Stamp | None = None
-        self._recent: deque[tuple[Stamp, float]] = deque()
-        self._attentive = self._calm = 0.0
+        self._previous: Distraction | None = None
+        self._side = Side.NONE
+        self._recent: deque[tuple[Stamp, AlertCause, float]] = deque()
+        self._recent_sums: defaultdict[AlertCause, float] = defaultdict(float)
+        self._attentive = self._calm = self._weighted = self._distracted = 0.0
         self.level, self.cause = Alert.NONE, AlertCause.NONE
-        self.time_distracted = self._weighted = 0.0
         self.camera_unusable = False
 
-    def observe_speed(self, stamp: Stamp, speed: float) -> None:
-        self._speed = (stamp, abs(speed))
+    @property
+    def time_distracted(self) -> float:
+        eyes = self._eyes.seconds
+        return max(self._distracted, eyes if eyes >= MIN_SPELL else 0.0)
 
-    def step(self, stamp: Stamp, activity: Activity) -> None:
-        since, before = self._previous or (stamp, Activity.UNKNOWN)
-        self._previous = (stamp, activity)
-        if activity or self._last_seen is None:
+    def step(self, stamp: Stamp, activity: Activity, face: DriverAttention | None = None) -> None:
+        """`face` is None where none is seen."""
+        duration = 0.0 if self._stamp is None else min(seconds(stamp - self._stamp), MAX_STEP)
+        before, now = self._previous, self._distraction(stamp, activity, face)
+        self._stamp, self._previous = stamp, now
+        if now is not None or self._last_seen is None:
             self._last_seen = stamp
         self.camera_unusable = seconds(stamp - self._last_seen) >= self._settings.unusable_after
         if self.camera_unusable:
             self._end_distraction()
-        if self._too_slow(stamp):
-            self._end_distraction()
-            self._recent.clear()
-            self._clear()
-        elif activity and before:
-            self._count(stamp, before, min(seconds(stamp - since), LONGEST_STEP))
-            if self._settings.weight(activity) and self.time_distracted >= BLINK:
-                self._raise_if_due()
-            elif self._calm >= self._settings.hold:
-                self._clear()
+        if self.motion.speed(stamp) < self._settings.min_speed:
+            self._stand_down()
+            return
+        away = now is not None and now.cause is AlertCause.LOOKING_AWAY
+        self._eyes.step(duration, face, away=away)
+        if now is None or before is None:
+            return
+        self._count(stamp, before, duration)
+        if not before.weight and not self._eyes.closed:
+            eyes_hidden = face is None or math.isnan(face.eyes_closed)
+            self._calm += duration * (
+                INDIRECT_CALM if eyes_hidden and self.cause in EYE_CAUSES else 1
+            )
+        self._raise(self._eyes.level, AlertCause.EYES_CLOSED)
+        drowsy = perclos_level(face, self._settings)
+        if now.weight and self._distracted >= MIN_SPELL:
+            self._raise_if_due(now.cause)
+        elif self._calm >= self._settings.hold:
+            self.level, self.cause = Alert.NONE, AlertCause.NONE
+        if drowsy > self.level:
+            self.level, self.cause = drowsy, AlertCause.DROWSY
 
-    def _too_slow(self, now: Stamp) -> bool:
-        measured, speed = self._speed
-        return abs(seconds(now - measured)) <= SPEED_LIFETIME and speed < self._settings.min_speed
+    def _distraction(
+        self, stamp: Stamp, activity: Activity, face: DriverAttention | None
+    ) -> Distraction | None:
+        """The weightiest that is seen. Where the activity is known, it tells phones better."""
+        settings = self._settings
+        seen = [from_activity(activity, settings)] if activity else []
+        if face:
+            seen += [] if activity else [from_phone(face, settings)]
+            seen += [
+                from_pose(face, self.motion.speed(stamp), self.motion.yaw_rate(stamp), settings)
+            ]
+        return max(seen, key=lambda distraction: distraction.weight, default=None)
 
-    def _count(self, now: Stamp, activity: Activity, duration: float) -> None:
-        if weight := self._settings.weight(activity):
-            self._attentive = 0.0
-            self.time_distracted += duration
+    def _count(self, now: Stamp, distraction: Distraction, duration: float) -> None:
+        weight, cause, side = distraction
+        if weight:
+            if side and self._side and side is not self._side:
+                self._end_distraction()  # From one side to the other, the eyes crossed the road.
+            self._attentive, self._side = 0.0, side
+            self._distracted += duration
             self._weighted += weight * duration
-            self._recent.append((now, weight * duration))
+            if not side or self._distracted > MIRROR_GLANCE:
+                self._recent.append((now, cause, weight * duration))
+                self._recent_sums[cause] += weight * duration
         else:
             self._attentive += duration
-            self._calm += duration
-            if self._attentive >= BLINK:
+            if self._attentive >= MIN_SPELL:
                 self._end_distraction()
         while self._recent and seconds(now - self._recent[0][0]) >= self._settings.repeated_window:
-            self._recent.popleft()
+            _, cause, amount = self._recent.popleft()
+            self._recent_sums[cause] -= amount
 
-    def _raise_if_due(self) -> None:
-        in_window = sum(amount for _, amount in self._recent)
-        for cause, amount in ((AlertCause.LONG, self._weighted), (AlertCause.REPEATED, in_window)):
+    def _raise_if_due(self, present: AlertCause) -> None:
+        sums = self._recent_sums
+        commonest = max(sums, key=sums.__getitem__, default=present)
+        repeated = AlertCause.REPEATED if commonest is AlertCause.LONG else commonest
+        for timer, amount, cause in (
+            (AlertCause.LONG, self._weighted, present),
+            (AlertCause.REPEATED, sum(sums.values()), repeated),
+        ):
             # Rounded, because many float steps add up to a hair under the level.
-            due = Alert(sum(round(amount, 6) >= level for level in self._settings.levels(cause)))
-            if due:
-                self._calm = 0.0
-            if due > self.level:
-                self.level, self.cause = due, cause
+            due = sum(round(amount, 6) >= level for level in self._settings.levels(timer))
+            self._raise(Alert(due), cause)
+
+    def _raise(self, due: Alert, cause: AlertCause) -> None:
+        if due:
+            self._calm = 0.0
+        if due > self.level or (due == self.level and self.cause is AlertCause.DROWSY):
+            self.level, self.cause = due, cause
 
     def _end_distraction(self) -> None:
-        self.time_distracted = self._weighted = 0.0
+        self._distracted = self._weighted = 0.0
 
-    def _clear(self) -> None:
+    def _stand_down(self) -> None:
+        self._end_distraction()
+        self._recent.clear()
+        self._recent_sums.clear()
+        self._eyes = EyeClosure(self._settings)
         self.level, self.cause = Alert.NONE, AlertCause.NONE

@@ -1,4 +1,4 @@
-"""Cabin frames and speed in, DriverState out."""
+"""Cabin frames, attention and speed in, DriverState out."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,8 @@ import numpy as np
 from road_context_ros.camera.estimator import CameraEstimator
 from road_context_ros.core.filters import ClassSmoother
 from road_context_ros.core.predictions import Classification
-from road_context_ros.core.results import Activity, DriverState
+from road_context_ros.core.results import Activity, DriverState, Result
+from road_context_ros.core.results.attention import DriverAttention
 from road_context_ros.core.samples import Frame, Reading, Sample
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.types import Array
@@ -17,7 +18,7 @@ from road_context_ros.driver.settings import DriverSettings
 
 
 class DriverEstimator(CameraEstimator[Classification[Activity]]):
-    """Smooths the activity, and steps the alert with it."""
+    """Smooths the activity, and steps the alert with it and with the newest attention."""
 
     def __init__(self, model: CabinClassifier, settings: DriverSettings) -> None:
         self._settings = settings
@@ -27,10 +28,21 @@ class DriverEstimator(CameraEstimator[Classification[Activity]]):
         super().reset()
         self._smoother = ClassSmoother(self._settings.smoothing)
         self._alert = DistractionAlert(self._settings)
+        self._face: DriverAttention | None = None
+
+    def take(self, upstream: Sequence[Result]) -> Sequence[DriverState]:
+        for result in upstream:
+            if isinstance(result, DriverAttention):
+                self._face = None if result.status else result
+        return ()
+
+    def notices(self) -> Sequence[str]:
+        """An unfamiliar cabin is no fault while the alert works from the face."""
+        return self.monitor.notices() if self._face else super().notices()
 
     def observe(self, sample: Sample) -> Sequence[DriverState]:
         if isinstance(sample, Reading):
-            self._alert.observe_speed(sample.time, sample.value)
+            self._alert.motion.observe(sample)
         return ()
 
     def answer(
@@ -38,7 +50,7 @@ class DriverEstimator(CameraEstimator[Classification[Activity]]):
     ) -> Sequence[DriverState]:
         prediction = self._smoother.smooth(stamp, prediction)
         activity = prediction.top_class
-        self._alert.step(stamp, activity)
+        self._alert.step(stamp, activity, self._face)
         maps = prediction.outputs.get("activation")
         state = DriverState(
             stamp=stamp,
@@ -51,6 +63,7 @@ class DriverEstimator(CameraEstimator[Classification[Activity]]):
             alert_cause=self._alert.cause,
             time_distracted=self._alert.time_distracted,
             camera_unusable=self._alert.camera_unusable,
+            face_seen=self._face is not None,
             activation=_as_grid(maps[0, activity - 1]) if activity and maps is not None else None,
         )
         return [state]

@@ -8,8 +8,11 @@ import pytest
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Activity, Alert, AlertCause
+from road_context_ros.core.samples import Reading
 from road_context_ros.core.stamps import nanoseconds
-from road_context_ros.driver.alert import AlertSettings, DistractionAlert
+from road_context_ros.core.streams import ODOM
+from road_context_ros.driver.alert import DistractionAlert
+from road_context_ros.driver.settings import AlertSettings
 
 SAFE, TEXTING, BLIND = Activity.SAFE, Activity.TEXTING_RIGHT, Activity.UNKNOWN
 
@@ -26,7 +29,7 @@ def tell(request):
         for number, (activity, *speed) in enumerate(frames):
             stamp = nanoseconds(1_700_000_000) + nanoseconds(number / rate)
             if speed:
-                alert.observe_speed(stamp, *speed)
+                alert.motion.observe(Reading(stream=ODOM, stamp=stamp, value=speed[0]))
             if chance.random() >= dropped:
                 alert.step(stamp, activity)
             states.append(copy(alert))

@@ -32,10 +32,16 @@ class AlertCause(IntEnum):
     NONE = 0
     LONG = 1
     REPEATED = 2
+    LOOKING_AWAY = 3
+    PHONE = 4
+    EYES_CLOSED = 5
+    DROWSY = 6
 
 
 @dataclass(frozen=True, kw_only=True)
 class DriverState(Classified):
+    """What the driver is doing, and whether to warn them."""
+
     task = "driver"
     topic = "road_context/driver_state"
     activity: Activity
@@ -45,6 +51,13 @@ class DriverState(Classified):
     camera_unusable: bool
     activation: Array | None = field(default=None, compare=False, repr=False)
     """Where the model looked: a small uint8 grid over the image. Not in the message."""
+    face_seen: bool = field(default=False, compare=False, repr=False)
+    """In the message, only `reason` tells it."""
+
+    @property
+    def reason(self) -> str:
+        working = "; the alert works from the face" if self.status and self.face_seen else ""
+        return self.status.reason + working
 
     @property
     def label(self) -> Activity:
