@@ -10,7 +10,6 @@ from pathlib import Path
 
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.results import Activity
 from road_context_ros.core.streams import CABIN, FRONT
 from road_context_ros.core.types import Array
 from road_context_ros.datasets.labels.files import places
@@ -22,6 +21,8 @@ from road_context_ros.io.tables import Row, read_rows
 log = logging.getLogger(__name__)
 
 STRETCHES = 5
+CABIN_LABELS = {"texting_left", "eyes_closed"}
+"""One of each cabin task's."""
 FRAME_NAME = re.compile(r"(?P<recording>.+)@(?P<time>\d+\.\d+)s")
 
 
@@ -97,7 +98,7 @@ def _from_table(path: Path, labels: Sequence[str]) -> list[Example]:
             ranges[span] = Example(file, label, group or str(file))
         else:
             examples.append(Example(file, label, group or str(file), radar))
-    camera = CABIN if set(Activity.texts()).issubset(labels) else FRONT
+    camera = CABIN if CABIN_LABELS.intersection(labels) else FRONT
     frames = cut_frames({span: example.path for span, example in ranges.items()}, camera)
     examples += [replace(ranges[span], time=time, frame=frame) for span, time, frame in frames]
     return examples if grouped else _divide_lone_recording(examples)

@@ -12,12 +12,13 @@ from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import RoadType
 from road_context_ros.core.samples import Frame
-from road_context_ros.core.status import Status
 from road_context_ros.registry import Configuration
 from road_context_ros.road_type.model import CameraRadarModel
 
 MayShow: TypeAlias = Callable[[CameraImage], bool]
 
+MARGIN = 0.75
+"""Of the OOD threshold. A very small or noisy image of a cabin can come just under the whole."""
 WITHHELD = "not known to be a road; --show-cabin shows it"
 
 
@@ -33,7 +34,10 @@ def privacy_filter(configuration: Configuration, *, show_cabin: bool) -> MayShow
         return default
 
     def may_show(image: CameraImage) -> bool:
-        return show_cabin or (not image_fault(image) and model().infer(image).status is Status.OK)
+        if show_cabin or image_fault(image):
+            return show_cabin
+        limit: float = model().folder.card.calibration["strangeness_limit"]
+        return bool(model().infer(image).outputs["strangeness"].item() < MARGIN * limit)
 
     return may_show
 
