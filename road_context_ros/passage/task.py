@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from road_context_ros.core import streams
-from road_context_ros.core.results import Passage
+from road_context_ros.core.results.passage import LaneCounts, Passage
 from road_context_ros.core.types import Json
 from road_context_ros.passage.estimator import PassageEstimator
 from road_context_ros.passage.methods import METHODS
@@ -36,6 +36,7 @@ MODELS = Models(
 
 TASK = Task(
     result=Passage,
+    secondary_results=(LaneCounts,),
     settings=PassageSettings,
     streams=(
         streams.GATE,
@@ -47,7 +48,7 @@ TASK = Task(
         streams.GATE_CAMERA,
     ),
     estimator=lambda settings, shared: PassageEstimator(
-        MODELS.load(settings, shared.runtime).model, settings
+        MODELS.load(settings, shared.runtime).model, settings, counts=True
     ),
     models=MODELS,
 )

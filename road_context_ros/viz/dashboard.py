@@ -8,6 +8,7 @@ import numpy as np
 
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import DriverState, Lane, NarrowingLevel, Result, Vehicles
+from road_context_ros.core.results.passage import LaneCounts
 from road_context_ros.core.samples import GATE_SENSORS, Frame, GateSignals, Sample, Signal
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.status import Status
@@ -25,6 +26,7 @@ from road_context_ros.viz.captions import (
     incidents,
 )
 from road_context_ros.viz.cards import MARGIN, paste_card
+from road_context_ros.viz.gate import draw_gate, lane_caption
 from road_context_ros.viz.road_view import Sprite, draw_road
 from road_context_ros.viz.tags import paste, tag
 from road_context_ros.viz.trail import Trail
@@ -55,6 +57,7 @@ class Dashboard:
     def __init__(self) -> None:
         self.results: dict[str, Result] = {}
         self.signals: GateSignals | None = None
+        self.counts: LaneCounts | None = None
         self.activation: Array | None = None
         self.trail = Trail()
         self._frames: dict[Stream, Frame] = {}
@@ -65,7 +68,10 @@ class Dashboard:
         elif isinstance(sample, GateSignals):
             self.signals = sample
         for result in results:
-            self.results[result.task] = result
+            if not result.secondary:
+                self.results[result.task] = result
+            if isinstance(result, LaneCounts):
+                self.counts = result
             if isinstance(result, NarrowingLevel):
                 self.trail.add(result)
 
@@ -80,6 +86,8 @@ class Dashboard:
 
     def overlay(self, stream: Stream) -> Array:
         """One camera's image, with the results that come from it."""
+        if stream is GATE_CAMERA:
+            return self.whole(stream, cabin=False)
         captions = self.captions(SHOWN_ON[stream])
         canvas = self._cabin(CABIN_WIDTH) if stream is CABIN else self._front(len(captions))
         self._paste(canvas, captions)
@@ -94,6 +102,8 @@ class Dashboard:
             canvas = self._front(len(captions))
         else:
             canvas = self._cabin(WIDTH) if main is CABIN else self._fitted(main, WIDTH)
+        if self.counts and main in (GATE_CAMERA, None):
+            draw_gate(canvas, self.counts)
         if cabin and main in (FRONT, GATE_CAMERA) and CABIN in self._frames:
             inset = self._cabin(INSET_WIDTH)[: len(canvas) - 2 * MARGIN]
             canvas[-MARGIN - len(inset) : -MARGIN, -MARGIN - INSET_WIDTH : -MARGIN] = inset
@@ -108,7 +118,9 @@ class Dashboard:
 
     def captions(self, tasks: Collection[str]) -> dict[str, Caption]:
         captions = {task: caption(self.results[task]) for task in tasks if task in self.results}
-        if self.signals and "passage" in tasks:
+        if self.counts and "passage" in tasks:
+            captions["passage"] = lane_caption(self.counts)
+        elif self.signals and "passage" in tasks:
             busy = [s for s in GATE_SENSORS if getattr(self.signals, s) is Signal.OCCUPIED]
             count = captions.get("passage", Caption(TITLES["passage"], "0", "", BLUE))
             captions["passage"] = count._replace(
