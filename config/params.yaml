@@ -142,11 +142,27 @@
       hold: 2.0
       # Known speed, in m/s, below which no alert is given.
       min_speed: 5.5
-      # Seconds of UNKNOWN before the camera is unusable.
+      # Seconds with neither face nor activity before the camera is unusable.
       unusable_after: 8.0
+      # Seconds with the eyes shut for a warning.
+      closed_warning: 1.0
+      # The same, for a critical alert.
+      closed_critical: 3.0
+      # Share of the last minute with closed eyes for a notice.
+      perclos_notice: 0.2
+      # The same, for a warning.
+      perclos_warning: 0.35
+      # Turn of the head from its usual pose that is looking away.
+      away_yaw_degrees: 35.0
+      # The same, for looking down.
+      away_pitch_degrees: 22.0
+      # Known speed, in m/s, below which a look to the side counts half.
+      junction_speed: 8.0
+      # Weighted seconds for each second of looking away.
+      weight_looking_away: 1.0
       # Weighted seconds for each second of texting.
       weight_texting: 1.0
-      # Weighted seconds for each second of a hand-held call.
+      # Weighted seconds for each second of a hand-held call, or a phone near the face.
       weight_phone: 0.75
       # Weighted seconds for each second of working the radio.
       weight_radio: 0.5
@@ -176,8 +192,14 @@
       log_dates: "unstated"
       # The lane's zone, such as Europe/Berlin: that of a log's times that name none, and of the counts and the report. Empty for UTC.
       time_zone: ""
-      # The lane's name in each Passage.
+      # The lane's name in each Passage and LaneCounts.
       lane_id: ""
+      # Seconds in each interval of the counts.
+      interval: 900.0
+      # The SQLite file in which the node keeps the lane's passages. Empty for none; gate.launch.py sets it.
+      journal: ""
+      # Megabytes past which the journal drops its oldest passages.
+      journal_size: 256
       # Seconds without a message after which a sensor is left out. 0 for sensors that send only on change.
       heartbeat: 0.0
       # Leave out a sensor that the others keep contradicting.

@@ -5,7 +5,7 @@ from road_context_ros.core.results.collision import CollisionLevel, CollisionWar
 from road_context_ros.core.results.driver import Activity, Alert, AlertCause, DriverState
 from road_context_ros.core.results.lane import Lane, LaneEdge
 from road_context_ros.core.results.narrowing import Level, NarrowingLevel
-from road_context_ros.core.results.passage import Passage
+from road_context_ros.core.results.passage import LaneCounts, Passage, SensorStatus
 from road_context_ros.core.results.road_type import Road, RoadType
 from road_context_ros.core.results.vehicles import ObjectClass, Tracks, Vehicle, Vehicles
 
@@ -19,6 +19,7 @@ __all__ = [
     "DriverState",
     "Label",
     "Lane",
+    "LaneCounts",
     "LaneEdge",
     "Level",
     "NarrowingLevel",
@@ -28,6 +29,7 @@ __all__ = [
     "Result",
     "Road",
     "RoadType",
+    "SensorStatus",
     "Side",
     "StatusResult",
     "Tracks",
