@@ -56,6 +56,13 @@ class Detector(CameraModel[Detections]):
         return Detections(status, Boxes.empty())
 
 
+class NoDetector(Detector):
+    """Stands in where the boxes come from elsewhere, and no weights may be loaded."""
+
+    def detect(self, image: CameraImage, min_score: float = MIN_SCORE) -> Boxes:
+        return Boxes.empty()
+
+
 class CellDetector(Detector):
     """Anchor-free, as FCOS is: each cell of the head's `objects` map proposes one box."""
 

@@ -104,7 +104,7 @@ class Traffic:
             stamp=nanoseconds(time),
             xyxy=boxes[seen],
             scores=np.full(len(seen), 0.9),
-            names=tuple("car" if self.actors[n].kind == "car" else "person" for n in seen),
+            names=tuple("car" if self.actors[n].kind == "car" else "person" for n in seen.tolist()),
         )
 
     def _scan(self, time: float, random: np.random.Generator) -> dict[str, Array]:

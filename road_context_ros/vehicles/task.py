@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from road_context_ros.camera.detector import CellDetector, Detector
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.results import ObjectClass, Vehicles
-from road_context_ros.core.streams import FRONT, FRONT_INFO
+from road_context_ros.core.results import ObjectClass, Tracks, Vehicles
+from road_context_ros.core.streams import DETECTIONS, FRONT, FRONT_INFO, ODOM, RADAR
 from road_context_ros.core.types import Json
 from road_context_ros.inference.model_folder import CARD, ModelFolder
 from road_context_ros.inference.runtime import Runtime
-from road_context_ros.task import Method, Models, Task, Training
+from road_context_ros.task import Method, Models, Shared, Task, Training
 from road_context_ros.vehicles.estimator import VehiclesEstimator
 from road_context_ros.vehicles.paper import windows
 from road_context_ros.vehicles.settings import VehiclesSettings
@@ -74,12 +74,18 @@ MODELS = Models(
     guesser=_guesser,
 )
 
+
+def _estimator(settings: VehiclesSettings, shared: Shared) -> VehiclesEstimator:
+    detector = None if settings.detector == "topic" else MODELS.load(settings, shared.runtime)
+    return VehiclesEstimator(detector, settings, shared.front_camera)
+
+
 TASK = Task(
     result=Vehicles,
+    secondary_results=(Tracks,),
     settings=VehiclesSettings,
-    streams=(FRONT, FRONT_INFO),
-    estimator=lambda settings, shared: VehiclesEstimator(
-        MODELS.load(settings, shared.runtime), settings, shared.front_camera
-    ),
+    streams=(FRONT, FRONT_INFO, DETECTIONS, RADAR, ODOM),
+    side_streams=(RADAR,),
+    estimator=_estimator,
     models=MODELS,
 )

@@ -1,116 +1,151 @@
-"""Following boxes from frame to frame, by their stamps."""
+"""One id for each road user: ByteTrack's association with buffered IoU, timed by stamps."""
 
-from dataclasses import dataclass, field
-from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
-from road_context_ros.camera.boxes import box_iou
+from road_context_ros.camera.boxes import Boxes
 from road_context_ros.camera.detector import FAMILY_OF
 from road_context_ros.core.results import ObjectClass
-from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.types import Array
-from road_context_ros.vehicles.ranging import Range
 
-MIN_IOU = 0.2
-# Boxes are compared this much larger, so that small and quick ones still overlap.
-MARGIN = 0.25
-WITHIN, MIN_PART = 0.8, 0.15
-SPEED_TIME = 0.2
-LONGEST_GUESS = 0.4
-"""Seconds for which a hidden box is thought to keep its speed."""
-MAX_IDS = 2**32
+MAX_TRACKS = 256
+MAX_ID = 2**32
+MIN_IOU, MIN_WEAK_IOU = 0.2, 0.3
+BUFFER, BUFFER_RATE = 1.4, 1.0
+"""Boxes are compared this many times as large, and more for each second that one was hidden."""
+MAX_COVER, MAX_WEAK_COVER, MAX_NEW_PERSON_COVER = 0.8, 0.55, 0.4
+"""The share of a box that a better one may cover. The detector splits people most readily."""
+MIN_PART_AREA = 0.15
+"""A smaller box inside another is a farther object, not a part of it."""
+CENTRE_TIME, SIZE_TIME, VELOCITY_TIME = 0.015, 0.05, 0.2
+"""Time constants of the alpha-beta filter on a box, in seconds."""
+MAX_COAST = 1.0
+"""Seconds for which a hidden box keeps its velocity."""
 
 
-@dataclass
-class Track:
-    number: int
-    box: Array
-    seen: Stamp
-    score: float = 0.0
-    speed: Array = field(default_factory=lambda: np.zeros(2))
-    """Of the box's centre, in pixels a second."""
-    votes: list[float] = field(default_factory=lambda: [0.0] * len(ObjectClass))
-    range: Range = field(default_factory=Range)
+class Matches(NamedTuple):
+    """The tracks that are seen in one frame, a row each."""
 
-    @property
-    def object_class(self) -> ObjectClass:
-        return ObjectClass(self.votes.index(max(self.votes)))
+    slots: Array
+    """Indices below MAX_TRACKS, under which other filters keep a track's state."""
+    ids: Array
+    classes: Array
+    scores: Array
+    boxes: Array
+    """As detected."""
+    smoothed: Array
+    new: Array
+    ages: Array
 
-    def take(self, stamp: Stamp, detection: Array) -> None:
-        if (elapsed := seconds(stamp - self.seen)) > 0:
-            moved = detection[:4] - self.box
-            share = elapsed / (elapsed + SPEED_TIME)
-            self.speed += share * ((moved[:2] + moved[2:]) / (2 * elapsed) - self.speed)
-        self.box, self.seen, self.score = detection[:4], stamp, float(detection[4])
-        self.votes[int(detection[5])] += self.score
+    def select(self, chosen: Array) -> "Matches":
+        return Matches(*(column[chosen] for column in self))
 
 
 class Tracker:
-    """A confident box starts a track, and a doubtful one may only carry one on."""
+    """A confident box starts a track, and a weak one may only continue one."""
 
-    def __init__(self, *, starting_score: float, memory: float) -> None:
-        self._starting_score, self._memory = starting_score, memory
-        self._numbers = count(1)
+    def __init__(self, *, min_score: float, memory: float) -> None:
+        self._min_score, self._memory = min_score, memory
+        self._next_id = 1
+        self._ids = np.zeros(MAX_TRACKS, int)
+        self._centres, self._sizes, self._velocities = np.zeros((3, MAX_TRACKS, 2))
+        self._votes = np.zeros((MAX_TRACKS, len(ObjectClass)))
+        self._born = np.zeros(MAX_TRACKS)
         self.reset()
 
     def reset(self) -> None:
-        """Numbers go on rising, so that none is given to two objects."""
-        self._tracks: list[Track] = []
-        self._stamp = 0
+        """Ids go on rising, so that none is given to two objects."""
+        self._seen = np.full(MAX_TRACKS, -np.inf)
+        self._time = 0.0
 
-    def step(self, stamp: Stamp, detections: Array) -> list[Track]:
-        """The tracks that are seen in these detections, which come with the best first."""
-        self._tracks = [
-            track
-            for track in self._tracks
-            if track.seen == self._stamp or seconds(stamp - track.seen) <= self._memory
-        ]
-        self._stamp = stamp
-        detections = _without_parts(detections)
-        matches = self._match(stamp, detections)
-        seen = []
-        for index, detection in enumerate(detections):
-            track = matches.get(index)
-            if track is None and detection[4] >= self._starting_score:
-                track = Track(next(self._numbers) % MAX_IDS, detection[:4], stamp)
-                self._tracks.append(track)
-            if track is not None:
-                track.take(stamp, detection)
-                seen.append(track)
-        return seen
+    def alive(self, time: float) -> Array:
+        """The slots of the tracks that a frame at this time may continue."""
+        return np.flatnonzero(self._seen >= min(time - self._memory, self._time))
 
-    def _match(self, stamp: Stamp, detections: Array) -> dict[int, Track]:
-        if not (self._tracks and len(detections)):
-            return {}
-        ahead = np.array([[min(seconds(stamp - t.seen), LONGEST_GUESS)] for t in self._tracks])
-        moves = np.tile(ahead * [track.speed for track in self._tracks], 2)
-        expected = moves + [track.box for track in self._tracks]
-        fits = box_iou(_grown(detections[:, :4]), _grown(expected))
-        families = FAMILY_OF[[track.object_class for track in self._tracks]]
-        fits *= FAMILY_OF[detections[:, 5].astype(int), np.newaxis] == families
-        boxes, tracks = np.nonzero(fits > MIN_IOU)
-        # Confident boxes choose first, and tracks that were just seen before those that hid.
-        merits = fits[boxes, tracks] + (detections[boxes, 4] >= self._starting_score)
-        order = np.argsort(ahead[tracks, 0] / 2 - merits)
-        matches: dict[int, int] = {}
-        for box, track in zip(boxes[order].tolist(), tracks[order].tolist(), strict=True):
-            if box not in matches and track not in matches.values():
-                matches[box] = track
-        return {box: self._tracks[track] for box, track in matches.items()}
+    def step(self, time: float, detections: Boxes) -> Matches:
+        """Take a frame's detections, the best first, and at most half of MAX_TRACKS."""
+        strong = detections.scores >= self._min_score
+        cover = _cover(detections)
+        limits = np.where(strong, MAX_COVER, MAX_WEAK_COVER)[:, np.newaxis]
+        whole = np.flatnonzero(~np.tril(cover > limits, -1).any(axis=1))
+        detections, strong, cover = detections[whole], strong[whole], cover[whole][:, whole]
+        centres, sizes, classes = detections.centres, detections.sizes, detections.classes
+
+        slots = self._associate(time, centres, sizes, classes, strong)
+        old = slots >= 0
+        rivals = old | np.tri(len(old), k=-1, dtype=bool)
+        crowded = ((cover > MAX_NEW_PERSON_COVER) & rivals).any(axis=1)
+        new = strong & ~old & ~(crowded & (classes == ObjectClass.PERSON))
+        self._update(time, slots[old], centres[old], sizes[old])
+        if new.any():
+            slots[new] = self._start(time, centres[new], sizes[new])
+        self._time = time
+
+        kept = old | new
+        slots, detections = slots[kept], detections[kept]
+        self._votes[slots, classes[kept]] += detections.scores
+        centres, halves = self._centres[slots], self._sizes[slots] / 2
+        return Matches(
+            slots=slots,
+            ids=self._ids[slots],
+            classes=self._votes[slots].argmax(axis=1),
+            scores=detections.scores,
+            boxes=detections.xyxy,
+            smoothed=np.hstack([centres - halves, centres + halves]),
+            new=new[kept],
+            ages=time - self._born[slots],
+        )
+
+    def _associate(
+        self, time: float, centres: Array, sizes: Array, classes: Array, strong: Array
+    ) -> Array:
+        """Each detection's slot, or -1. Greedy: confident boxes and fresh tracks choose first."""
+        alive = self.alive(time)
+        hidden = (time - self._seen[alive]).clip(max=MAX_COAST)[:, np.newaxis]
+        apart = abs(
+            centres[:, np.newaxis] - self._centres[alive] - self._velocities[alive] * hidden
+        )
+        found, known = sizes[:, np.newaxis], self._sizes[alive]
+        spans = (found + known) / 2 - apart / (BUFFER + BUFFER_RATE * hidden)
+        shared = np.minimum(spans, np.minimum(found, known)).clip(0).prod(axis=2)
+        iou = shared / (found.prod(axis=2) + known.prod(axis=1) - shared)
+        iou *= FAMILY_OF[classes, np.newaxis] == FAMILY_OF[self._votes[alive].argmax(axis=1)]
+        rows, columns = np.nonzero(iou > np.where(strong, MIN_IOU, MIN_WEAK_IOU)[:, np.newaxis])
+        order = np.argsort(hidden[columns, 0] - iou[rows, columns] - strong[rows] / 2)
+        slots, taken = [-1] * len(centres), set()
+        for row, slot in zip(rows[order].tolist(), alive[columns[order]].tolist(), strict=True):
+            if slots[row] < 0 and slot not in taken:
+                slots[row] = slot
+                taken.add(slot)
+        return np.array(slots, int)
+
+    def _update(self, time: float, slots: Array, centres: Array, sizes: Array) -> None:
+        elapsed = (time - self._seen[slots, np.newaxis]).clip(1e-3)
+        age = (self._seen - self._born)[slots, np.newaxis]
+        expected = self._centres[slots] + self._velocities[slots] * elapsed.clip(max=MAX_COAST)
+        correction = (centres - expected) * elapsed / (elapsed + CENTRE_TIME)
+        self._centres[slots] = expected + correction
+        self._velocities[slots] += correction / (elapsed + (age + elapsed).clip(max=VELOCITY_TIME))
+        self._sizes[slots] += (sizes - self._sizes[slots]) * elapsed / (elapsed + SIZE_TIME)
+        self._seen[slots] = time
+
+    def _start(self, time: float, centres: Array, sizes: Array) -> Array:
+        slots = np.argsort(self._seen)[: len(centres)]
+        self._ids[slots] = (self._next_id + np.arange(len(slots))) % MAX_ID
+        self._next_id += len(slots)
+        self._centres[slots], self._sizes[slots] = centres, sizes
+        self._velocities[slots] = self._votes[slots] = 0
+        self._born[slots] = self._seen[slots] = time
+        return slots
 
 
-def _without_parts(detections: Array) -> Array:
-    """Of two like boxes, one within the other and not far smaller, keep the better."""
-    areas = (detections[:, 2:4] - detections[:, :2]).prod(axis=1)
-    ratios = np.minimum.outer(areas, areas) / np.maximum.outer(areas, areas)
-    families = FAMILY_OF[detections[:, 5].astype(int)]
-    # A box wholly within another overlaps it by just the ratio of their areas.
-    nested = (box_iou(detections, detections) > WITHIN * ratios) & (ratios > MIN_PART)
-    bettered = np.tril(nested & np.equal.outer(families, families), -1).any(axis=1)
-    return detections.compress(~bettered, axis=0)
-
-
-def _grown(boxes: Array) -> Array:
-    margin = MARGIN * (boxes[:, 2:] - boxes[:, :2])
-    return np.asarray(boxes + np.hstack([-margin, margin]))
+def _cover(detections: Boxes) -> Array:
+    """For each pair of like boxes, their intersection over the smaller one's area."""
+    low = np.maximum(detections.xyxy[:, np.newaxis, :2], detections.xyxy[:, :2])
+    high = np.minimum(detections.xyxy[:, np.newaxis, 2:], detections.xyxy[:, 2:])
+    shared = (high - low).clip(0).prod(axis=2)
+    areas, families = shared.diagonal(), FAMILY_OF[detections.classes]
+    smaller = np.minimum.outer(areas, areas)
+    comparable = smaller > MIN_PART_AREA * np.maximum.outer(areas, areas)
+    return np.asarray(shared / smaller * (comparable & np.equal.outer(families, families)))

@@ -18,6 +18,17 @@ class ObjectClass(Label):
     TRAFFIC_LIGHT = 6
 
 
+FOOTPRINTS = {
+    ObjectClass.UNKNOWN: (1.0, 1.0),
+    ObjectClass.CAR: (4.4, 1.8),
+    ObjectClass.TRUCK: (8.0, 2.5),
+    ObjectClass.BUS: (12.0, 2.5),
+    ObjectClass.TWO_WHEELER: (2.0, 0.7),
+    ObjectClass.PERSON: (0.6, 0.6),
+}
+"""The usual length and width in metres, of the classes that stand on the road."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Vehicle:
     """One road user. msg/Vehicle.msg and msg/Track.msg describe the fields."""
@@ -47,6 +58,11 @@ class Vehicle:
     def label(self) -> ObjectClass:
         return self.object_class
 
+    @property
+    def distance(self) -> float:
+        """Metres over the road from the base frame's origin to its near side."""
+        return math.hypot(self.position.x, self.position.y)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Vehicles(StatusResult):
@@ -72,6 +88,7 @@ class Tracks(StatusResult):
 
     task = "vehicles"
     topic = "road_context/tracks"
+    secondary = True
     approximate: bool = True
     sensors: tuple[str, ...] = ()
     camera_position: Point = UNKNOWN_POINT
