@@ -1,0 +1,1 @@
+"""Forward collision warning, from the tracks, the lane and odometry."""
