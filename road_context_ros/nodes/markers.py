@@ -8,10 +8,19 @@ from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from road_context_ros.core.results import Lane, Level, NarrowingLevel, Road, RoadType, Vehicles
+from road_context_ros.core.results import (
+    CollisionWarning,
+    Lane,
+    Level,
+    NarrowingLevel,
+    Road,
+    RoadType,
+    Vehicles,
+)
+from road_context_ros.core.results.vehicles import FOOTPRINTS
 from road_context_ros.core.samples import Signal
 from road_context_ros.io.radar_targets import RadarTargets
-from road_context_ros.viz.birds_eye import FOOTPRINTS, standing
+from road_context_ros.viz.birds_eye import standing
 from road_context_ros.viz.captions import (
     BLUE,
     GREY,
@@ -24,8 +33,7 @@ from road_context_ros.viz.captions import (
     name_of,
 )
 from road_context_ros.viz.dashboard import Dashboard
-from road_context_ros.viz.hazards import leader
-from road_context_ros.viz.road_view import MIN_SPEED, colour_of, edges_of, lane_colour
+from road_context_ros.viz.road_view import MIN_SPEED, colour_of, edges_of, is_lead, lane_colour
 from road_context_ros.viz.trail import Trail
 
 ASPHALT, WHITE = (124, 130, 144), (240, 244, 250)
@@ -42,6 +50,7 @@ TEXT_AT = {
     "road_type": (3, 9, 1),
     "narrowing": (3, -9, 1),
     "lane": (-3, 5.5, 0.6),
+    "collision": (-6, 0, 0.6),
     "driver": (-3, -5.5, 0.6),
     "passage": (8, 8, 5),
 }
@@ -52,8 +61,11 @@ def scene(dashboard: Dashboard, targets: RadarTargets | None, frame: str) -> Mar
     parts = {"road": list(_road(dashboard, captions)), "gate": list(_gate(dashboard, captions))}
     parts |= {task: [_text(caption, TEXT_AT[task])] for task, caption in captions.items()}
     traffic, lane = dashboard.newest(Vehicles), dashboard.newest(Lane)
+    if warning := dashboard.newest(CollisionWarning):
+        alarms = [_text(said, TEXT_AT["collision"]) for said in incidents(warning)]
+        parts["collision"] = alarms or parts["collision"]
     if traffic:
-        parts["vehicles"], parts["vehicle_labels"] = _vehicles(traffic, lane)
+        parts["vehicles"], parts["vehicle_labels"] = _vehicles(traffic, warning)
     if lane and lane.valid:
         parts["lane_edges"] = [
             _line(edge.points, 0.2, lane_colour(lane, side))
@@ -95,21 +107,22 @@ def _road(dashboard: Dashboard, captions: dict[str, Caption]) -> Iterator[Any]:
             yield _box((MIDDLE, y, height / 2), (LENGTH, 2, height), WHITE)
 
 
-def _vehicles(traffic: Vehicles, lane: Lane | None) -> tuple[list[Any], list[Any]]:
+def _vehicles(traffic: Vehicles, warning: CollisionWarning | None) -> tuple[list[Any], list[Any]]:
     """A box for each, and a label for the nearest."""
     labels: list[Any] = []
-    boxes, ahead = [], leader(traffic, lane)
-    for vehicle in sorted(standing(traffic), key=lambda vehicle: vehicle.position.x):
+    boxes = []
+    for vehicle in sorted(standing(traffic), key=lambda vehicle: vehicle.distance):
         (x, y, _), (length, width) = vehicle.position, FOOTPRINTS[vehicle.object_class]
-        height, colour = vehicle.height, colour_of(vehicle, ahead)
+        height, colour = vehicle.height, colour_of(vehicle, warning)
+        lead = is_lead(vehicle, warning)
         boxes.append(_box((x + length / 2, y, height / 2), (length, width, height), colour))
-        boxes[-1].color.a = 0.9 if vehicle is ahead else 0.45
-        words = f"{name_of(vehicle)}\n{metres(x, traffic)}"
-        if vehicle is ahead and abs(speed := vehicle.closing_speed) > MIN_SPEED:
+        boxes[-1].color.a = 0.9 if lead else 0.45
+        words = f"{name_of(vehicle)}\n{metres(vehicle.distance, traffic)}"
+        if lead and abs(speed := vehicle.closing_speed) > MIN_SPEED:
             words += f"\n{'closing' if speed > 0 else 'leaving'} {abs(speed):.0f} m/s"
-        if vehicle is ahead or len(labels) < MAX_LABELS:
+        if lead or len(labels) < MAX_LABELS:
             size = 0.5 + max(x, 0) / 70  # To stay legible from behind the vehicle.
-            above = (x + length / 2, y, height + (2.2 if vehicle is ahead else 1.4) * size)
+            above = (x + length / 2, y, height + (2.2 if lead else 1.4) * size)
             labels.append(_words(words, above, colour, size))
     return boxes, labels
 

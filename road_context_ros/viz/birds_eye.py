@@ -6,11 +6,11 @@ from functools import cache
 import cv2
 import numpy as np
 
-from road_context_ros.core.results import Lane, ObjectClass, Point, Vehicle, Vehicles
+from road_context_ros.core.results import CollisionWarning, Lane, Point, Vehicle, Vehicles
+from road_context_ros.core.results.vehicles import FOOTPRINTS
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
 from road_context_ros.viz.captions import GREY, INK, WHITE, Colour, offset_of, steering_of
-from road_context_ros.viz.hazards import leader
 from road_context_ros.viz.road_view import colour_of, edges_of, lane_colour, stroke, tint
 from road_context_ros.viz.tags import paste, tag
 
@@ -20,17 +20,11 @@ PIXELS_AHEAD, PIXELS_ACROSS = 3.0, 6.5
 """A metre's. Lanes would be slivers at one scale."""
 RINGS = (20, 40)
 GRID = (52, 58, 70)
-FOOTPRINTS = {
-    ObjectClass.CAR: (4.4, 1.8),
-    ObjectClass.TRUCK: (8.0, 2.5),
-    ObjectClass.BUS: (12.0, 2.5),
-    ObjectClass.TWO_WHEELER: (2.0, 0.7),
-    ObjectClass.PERSON: (0.6, 0.6),
-}
-"""The usual length and width in metres, because a box shows neither for certain."""
 
 
-def birds_eye(traffic: Vehicles | None, lane: Lane | None) -> Array:
+def birds_eye(
+    traffic: Vehicles | None, lane: Lane | None, warning: CollisionWarning | None
+) -> Array:
     panel = _blank().copy()
     above = panel[:MAP_HEIGHT]
     if lane and lane.valid:
@@ -41,10 +35,9 @@ def birds_eye(traffic: Vehicles | None, lane: Lane | None) -> Array:
         for side, line in lines.items():
             stroke(above, line, lane_colour(lane, side), 1)
         stroke(above, _placed(lane.path), WHITE, 1)
-    ahead = leader(traffic, lane)
     for vehicle in standing(traffic):
         (x, y, _), (length, width) = vehicle.position, FOOTPRINTS[vehicle.object_class]
-        _block(above, x, x + length, y, width, colour_of(vehicle, ahead))
+        _block(above, x, x + length, y, width, colour_of(vehicle, warning))
     _block(above, -4.4, 0, 0, 1.8, GREY)
     for row, (text, colour) in enumerate(_readings(traffic, lane)):
         paste(panel, tag(text, colour, INK, 12), 4, MAP_HEIGHT + 2 + 17 * row)

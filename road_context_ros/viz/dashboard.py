@@ -7,7 +7,15 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.results import DriverState, Lane, NarrowingLevel, Result, Vehicles
+from road_context_ros.core.results import (
+    CollisionWarning,
+    DriverState,
+    Lane,
+    NarrowingLevel,
+    Result,
+    Vehicles,
+)
+from road_context_ros.core.results.attention import DriverAttention
 from road_context_ros.core.results.passage import LaneCounts
 from road_context_ros.core.samples import GATE_SENSORS, Frame, GateSignals, Sample, Signal
 from road_context_ros.core.stamps import SECOND
@@ -15,6 +23,7 @@ from road_context_ros.core.status import Status
 from road_context_ros.core.streams import CABIN, FRONT, GATE_CAMERA, Stream
 from road_context_ros.core.types import Array
 from road_context_ros.viz import birds_eye, cards
+from road_context_ros.viz.cabin_view import draw_attention
 from road_context_ros.viz.captions import (
     ALERT_COLOURS,
     BLUE,
@@ -22,6 +31,7 @@ from road_context_ros.viz.captions import (
     INK,
     TITLES,
     Caption,
+    Measured,
     caption,
     incidents,
 )
@@ -31,7 +41,7 @@ from road_context_ros.viz.road_view import Sprite, draw_road
 from road_context_ros.viz.tags import paste, tag
 from road_context_ros.viz.trail import Trail
 
-M = TypeVar("M", Lane, Vehicles)
+M = TypeVar("M", Lane, Vehicles, CollisionWarning)
 
 WIDTH = 960
 CABIN_WIDTH = 480
@@ -76,8 +86,8 @@ class Dashboard:
                 self.trail.add(result)
 
     def replace_measured(self, results: Iterable[Result]) -> None:
-        """Show these vehicles and this lane, and none where they are left out."""
-        kept = (r for r in self.results.values() if not isinstance(r, Lane | Vehicles))
+        """Show these vehicles, lane and warning, and none where they are left out."""
+        kept = (r for r in self.results.values() if not isinstance(r, Measured))
         self.results = {result.task: result for result in (*kept, *results)}
 
     def newest(self, kind: type[M]) -> M | None:
@@ -113,7 +123,7 @@ class Dashboard:
     def road(self, width: int) -> Array:
         """A small front image with only the vehicles and the lane on it."""
         canvas = self._fitted(FRONT, width)
-        draw_road(canvas, self._current(Vehicles), self._current(Lane), max_tags=1)
+        draw_road(canvas, *self._measured(), max_tags=1)
         return canvas
 
     def captions(self, tasks: Collection[str]) -> dict[str, Caption]:
@@ -135,6 +145,9 @@ class Dashboard:
     def _fitted(self, stream: Stream, width: int) -> Array:
         return fitted(self._frames[stream].image, width).copy()
 
+    def _measured(self) -> tuple[Vehicles | None, Lane | None, CollisionWarning | None]:
+        return self._current(Vehicles), self._current(Lane), self._current(CollisionWarning)
+
     def _current(self, kind: type[M]) -> M | None:
         """The newest result, unless it would put things where they no longer are."""
         result = self.newest(kind)
@@ -146,9 +159,9 @@ class Dashboard:
         image = fitted(self._frames[FRONT].image)
         strip = CARD_ROW if len(image) < MIN_HEIGHT else 0
         canvas = cv2.copyMakeBorder(image, strip, 0, 0, 0, cv2.BORDER_CONSTANT, value=BACKGROUND)
-        if not (self.newest(Vehicles) or self.newest(Lane)):
+        if not (self.newest(Vehicles) or self.newest(Lane) or self.newest(CollisionWarning)):
             return canvas
-        traffic, lane = self._current(Vehicles), self._current(Lane)
+        traffic, lane, warning = self._measured()
         cards_end = card_count * (cards.WIDTH + MARGIN)
         left, top = WIDTH - MARGIN - birds_eye.WIDTH, MARGIN
         if cards_end > left:
@@ -157,10 +170,10 @@ class Dashboard:
             Sprite(0, 0, cards_end, CARD_ROW - MARGIN - strip),
             Sprite(left, top - strip, left + birds_eye.WIDTH, top - strip + birds_eye.HEIGHT),
         )
-        draw_road(canvas[strip:], traffic, lane, covered)
-        paste(canvas, birds_eye.birds_eye(traffic, lane), left, top, cards.ROUNDING)
+        draw_road(canvas[strip:], traffic, lane, warning, covered)
+        paste(canvas, birds_eye.birds_eye(traffic, lane, warning), left, top, cards.ROUNDING)
         bottom = len(canvas) - MARGIN
-        for said in (said for r in (traffic, lane) if r for said in incidents(r, lane)):
+        for said in (said for r in (warning, lane) if r for said in incidents(r)):
             banner = tag(f" {said.headline} ", INK, said.colour, BANNER_SIZE)
             paste(canvas, banner, (WIDTH - banner.shape[1]) // 2, bottom - len(banner), 6)
             bottom -= len(banner) + MARGIN // 2
@@ -174,6 +187,9 @@ class Dashboard:
             opacity = heat.astype(np.float32) * (0.6 / 255)
             glow = cv2.applyColorMap(heat, cv2.COLORMAP_INFERNO)
             canvas = cv2.blendLinear(glow, canvas, opacity, 1 - opacity)
+        face, frame = self.results.get("attention"), self._frames[CABIN]
+        if isinstance(face, DriverAttention) and frame.time - face.stamp < CARRIED:
+            draw_attention(canvas, face, width / frame.image.size[0])
         state = self.results.get("driver")
         if isinstance(state, DriverState) and state.alert:
             cv2.rectangle(canvas, (0, 0), size, ALERT_COLOURS[state.alert][::-1], width // 30)

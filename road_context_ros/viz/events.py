@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from road_context_ros.core.results import Lane, Result, Vehicles
-from road_context_ros.core.stamps import SECOND, Stamp, seconds
-from road_context_ros.viz.captions import UNKNOWN, Caption, caption, incidents
+from road_context_ros.core.results import Result
+from road_context_ros.core.stamps import EARLIEST_DATE, SECOND, Stamp, seconds
+from road_context_ros.viz.captions import UNKNOWN, Caption, Measured, caption, incidents
 
-CALENDAR = 10**17
-"""Later stamps are dates, and are told from the first one on."""
 SETTLING = SECOND
 """How long an answer that comes with every frame must last to be news."""
 SAME_INCIDENT = 2 * SECOND
@@ -16,8 +14,7 @@ SAME_INCIDENT = 2 * SECOND
 
 class EventDetector:
     def __init__(self) -> None:
-        self.lane: Lane | None = None
-        """The newest, which says where our path runs."""
+        self.lane = None
         self.began: dict[str, Stamp] = {}
         """When each task's state began, which is before it was told if it had to settle."""
         self._told: dict[str, Caption] = {}
@@ -26,13 +23,12 @@ class EventDetector:
 
     def state(self, result: Result) -> Caption | None:
         """The task's state, if that has changed."""
-        self.lane = result if isinstance(result, Lane) else self.lane
-        said, told = caption(result, self.lane), self._told.get(result.task)
+        said, told = caption(result), self._told.get(result.task)
         if told and _gist(result, said) == _gist(result, told):
             self._differing_since.pop(result.task, None)
             return None
         since = min(self._differing_since.pop(result.task, result.stamp), result.stamp)
-        if told and isinstance(result, Lane | Vehicles) and result.stamp - since < SETTLING:
+        if told and isinstance(result, Measured) and result.stamp - since < SETTLING:
             self._differing_since[result.task] = since
             return None
         self._told[result.task], self.began[result.task] = said, since
@@ -40,7 +36,7 @@ class EventDetector:
 
     def incidents(self, result: Result) -> Iterator[Caption]:
         """Those that begin with this result."""
-        for said in incidents(result, self.lane):
+        for said in incidents(result):
             last = self._last_seen.get(said.headline)
             self._last_seen[said.headline] = result.stamp
             if last is None or abs(result.stamp - last) > SAME_INCIDENT:
@@ -49,7 +45,7 @@ class EventDetector:
 
 def _gist(result: Result, said: Caption) -> tuple[str, str]:
     """A measurement's detail is numbers, which change with every frame."""
-    measured = isinstance(result, Lane | Vehicles) and said.headline != UNKNOWN
+    measured = isinstance(result, Measured) and said.headline != UNKNOWN
     return said.headline, "" if measured else said.detail
 
 
@@ -62,7 +58,7 @@ class EventLog:
 
     def tell(self, result: Result) -> list[str]:
         if self._start is None:
-            self._start = result.stamp if result.stamp > CALENDAR else 0
+            self._start = result.stamp if result.stamp > EARLIEST_DATE else 0
         state = self._news.state(result)
         timed = [(self._news.began[result.task], state)] if state else []
         timed += [(result.stamp, said) for said in self._news.incidents(result)]

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from road_context_ros.core.results import (
+    CollisionWarning,
     Lane,
     LaneEdge,
     ObjectClass,
@@ -18,8 +19,8 @@ from road_context_ros.core.results import (
 )
 from road_context_ros.core.types import Array
 from road_context_ros.viz.captions import (
-    ALERT_COLOURS,
     BLUE,
+    COLLISION_COLOURS,
     GREEN,
     INK,
     ORANGE,
@@ -30,7 +31,6 @@ from road_context_ros.viz.captions import (
     metres,
     name_of,
 )
-from road_context_ros.viz.hazards import leader, urgency
 from road_context_ros.viz.tags import FARTHER, NEARER, paste, tag
 
 AREA_OPACITY = 0.25
@@ -59,9 +59,13 @@ class Sprite(NamedTuple):
         return canvas[self.top : self.bottom, self.left : self.right]
 
 
-def colour_of(vehicle: Vehicle, ahead: Vehicle | None) -> Colour:
-    if vehicle is ahead:
-        return ALERT_COLOURS.get(urgency(ahead), BLUE)
+def is_lead(vehicle: Vehicle, warning: CollisionWarning | None) -> bool:
+    return warning is not None and warning.track_id == vehicle.track_id != 0
+
+
+def colour_of(vehicle: Vehicle, warning: CollisionWarning | None) -> Colour:
+    if warning and is_lead(vehicle, warning):
+        return COLLISION_COLOURS.get(warning.level, BLUE)
     return CLASS_COLOURS.get(vehicle.object_class, WHITE)
 
 
@@ -94,12 +98,14 @@ def draw_road(
     canvas: Array,
     traffic: Vehicles | None,
     lane: Lane | None,
+    warning: CollisionWarning | None,
     covered: Iterable[Sprite] = (),
     max_tags: int = MAX_TAGS,
 ) -> None:
     """Draw on the whole image at any size. Tags keep clear of what will be `covered`."""
-    ahead = leader(traffic, lane)
-    boxes = sorted(_boxes(canvas, traffic), key=lambda box: _rank(box[0], ahead)) if traffic else []
+    boxes = (
+        sorted(_boxes(canvas, traffic), key=lambda box: _rank(box[0], warning)) if traffic else []
+    )
     if lane and lane.valid:
         # The lane is on the road, so whatever stands there hides it.
         standing = [(box, box.of(canvas).copy()) for _, box in boxes]
@@ -107,15 +113,15 @@ def draw_road(
         for box, pixels in standing:
             box.of(canvas)[:] = pixels
     for vehicle, box in reversed(boxes):
-        colour = colour_of(vehicle, ahead)[::-1]
-        cv2.rectangle(canvas, box[:2], box[2:], colour, 2 if vehicle is ahead else 1)
+        colour = colour_of(vehicle, warning)[::-1]
+        cv2.rectangle(canvas, box[:2], box[2:], colour, 2 if is_lead(vehicle, warning) else 1)
     if traffic:
-        _draw_tags(canvas, traffic, boxes[:max_tags], ahead, list(covered))
+        _draw_tags(canvas, traffic, boxes[:max_tags], warning, list(covered))
 
 
-def _rank(vehicle: Vehicle, ahead: Vehicle | None) -> tuple[bool, float]:
-    distance = vehicle.position.x
-    return vehicle is not ahead, math.inf if math.isnan(distance) else distance
+def _rank(vehicle: Vehicle, warning: CollisionWarning | None) -> tuple[bool, float]:
+    distance = vehicle.distance
+    return not is_lead(vehicle, warning), math.inf if math.isnan(distance) else distance
 
 
 def _scale(canvas: Array, result: Lane | Vehicles) -> tuple[float, float]:
@@ -161,23 +167,23 @@ def wordings(vehicle: Vehicle, traffic: Vehicles) -> tuple[str, str]:
     name, speed = name_of(vehicle), vehicle.closing_speed
     if math.isnan(vehicle.position.x):
         return name, ""
-    distance = metres(vehicle.position.x, traffic)
-    limiter = f"  {NEARER if speed > 0 else FARTHER}{abs(speed):.0f} m/s"
-    return f"{name}  {distance}{limiter if abs(speed) > MIN_SPEED else ''}", distance
+    distance = metres(vehicle.distance, traffic)
+    change = f"  {NEARER if speed > 0 else FARTHER}{abs(speed):.0f} m/s"
+    return f"{name}  {distance}{change if abs(speed) > MIN_SPEED else ''}", distance
 
 
 def _draw_tags(
     canvas: Array,
     traffic: Vehicles,
     boxes: Sequence[tuple[Vehicle, Sprite]],
-    ahead: Vehicle | None,
+    warning: CollisionWarning | None,
     taken: list[Sprite],
 ) -> None:
     """The most pressing come first. A tag that finds no room is shortened, and then left out."""
-    taken += [box for vehicle, box in boxes if vehicle is ahead]
+    taken += [box for vehicle, box in boxes if is_lead(vehicle, warning)]
     for rank, (vehicle, box) in enumerate(boxes):
-        colour = colour_of(vehicle, ahead)
-        ink, paper = (INK, colour) if vehicle is ahead else (colour, INK)
+        colour = colour_of(vehicle, warning)
+        ink, paper = (INK, colour) if is_lead(vehicle, warning) else (colour, INK)
         texts = filter(None, wordings(vehicle, traffic)[rank >= MAX_FULL_TAGS :])
         choices = (
             (image, place)

@@ -1,12 +1,8 @@
-import math
 from dataclasses import replace
 
-import pytest
-
-from road_context_ros.core.results import Alert, Lane, Side
+from road_context_ros.core.results import CollisionWarning, Lane, Side
 from road_context_ros.core.status import Status
 from road_context_ros.viz.events import EventLog
-from road_context_ros.viz.hazards import leader, urgency
 
 
 def told(results):
@@ -14,30 +10,9 @@ def told(results):
     return [" ".join(line.split()) for result in results for line in event_log.tell(result)]
 
 
-def test_our_path_bends_with_the_lane(made):
-    straight_on, round_the_bend = made.car(30), made.car(35, 3.0, number=2)
-    traffic = made.traffic(made.car(8, -3.0), round_the_bend, straight_on)
-    assert leader(traffic, None) is straight_on
-    assert leader(traffic, made.lane(curvature=0.005)) is round_the_bend
-
-
-def test_without_a_lane_a_far_vehicle_is_not_taken_to_be_in_our_path(made):
-    traffic = made.traffic(made.car(70))
-    assert (leader(traffic, None), leader(traffic, made.lane())) == (None, traffic.vehicles[0])
-
-
-@pytest.mark.parametrize(
-    ("distance", "closing", "alert"),
-    [
-        (20, 5, Alert.NONE),
-        (20, 8, Alert.WARNING),
-        (20, 15, Alert.CRITICAL),
-        (1, 0.8, Alert.NONE),
-        (5, math.nan, Alert.NONE),
-    ],
-)
-def test_urgency_follows_the_time_to_collision(made, distance, closing, alert):
-    assert urgency(made.car(distance, closing=closing)) is alert
+def test_an_empty_path_is_never_called_clear():
+    (line,) = told([CollisionWarning(stamp=0, status=Status.OK)])
+    assert line == "0.0 s Collision Nothing seen ahead (no road user is seen in our path)"
 
 
 def test_a_flicker_is_no_news_and_a_lasting_change_is(made):

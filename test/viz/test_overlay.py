@@ -8,7 +8,15 @@ from hypothesis import strategies as st
 
 from road_context_ros.api import draw
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.results import Lane, LaneEdge, ObjectClass, Point, Side
+from road_context_ros.core.results import (
+    CollisionLevel,
+    CollisionWarning,
+    Lane,
+    LaneEdge,
+    ObjectClass,
+    Point,
+    Side,
+)
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.status import Status
 from road_context_ros.core.streams import FRONT
@@ -23,6 +31,10 @@ def blank(width=960, height=540):
     return np.full((height, width, 3), ASPHALT, np.uint8)
 
 
+def following(level=CollisionLevel.NONE):
+    return CollisionWarning(stamp=0, status=Status.OK, track_id=1, level=level)
+
+
 def painted(bgr, colour):
     return (bgr == colour[::-1]).all(axis=-1)
 
@@ -30,7 +42,8 @@ def painted(bgr, colour):
 @pytest.mark.parametrize(("size", "strip"), [((3840, 2160), 0), ((320, 240), 0), ((1242, 374), 1)])
 def test_a_box_lands_on_its_object_in_any_image(made, size, strip):
     car = replace(made.car(20), box=tuple(np.multiply((0.25, 0.6, 0.5, 0.8), size * 2)))
-    canvas = draw(blank(*size), [made.traffic(car, image_width=size[0], image_height=size[1])])
+    traffic = made.traffic(car, image_width=size[0], image_height=size[1])
+    canvas = draw(blank(*size), [traffic, following()])
     image = canvas[strip * CARD_ROW :]
     assert len(image) == pytest.approx(960 * size[1] / size[0], abs=2)
     across = np.flatnonzero(painted(image[round(0.7 * len(image)), :800], BLUE))
@@ -39,9 +52,11 @@ def test_a_box_lands_on_its_object_in_any_image(made, size, strip):
     assert down[[0, -1]] / len(image) == pytest.approx([0.6, 0.8], abs=0.01)
 
 
-def test_only_what_is_in_our_path_is_drawn_as_a_warning(made):
-    assert painted(draw(blank(), [made.traffic(made.car(12, closing=10))]), RED).any()
-    assert not painted(draw(blank(), [made.traffic(made.car(12, 3.5, closing=10))]), RED).any()
+def test_only_the_collision_message_makes_a_warning(made):
+    traffic = made.traffic(made.car(12, closing=10))
+    assert not painted(draw(blank(), [traffic, following()]), RED).any()
+    assert painted(draw(blank(), [traffic, following(CollisionLevel.CRITICAL)]), RED).any()
+    assert painted(draw(blank(), [following(CollisionLevel.WARNING)]), ORANGE).any()
 
 
 def test_the_lane_is_tinted_but_not_over_a_vehicle(made):
@@ -62,7 +77,7 @@ def test_a_crowd_gets_few_tags_and_none_hides_the_vehicle_ahead(made):
     places = np.random.default_rng(0).uniform((8, 2), (60, 9), (100, 2))
     crowd = [made.car(x, y * (-1) ** n, 9, n + 2) for n, (x, y) in enumerate(places)]
     ahead = made.car(12)
-    canvas = draw(blank(), [made.traffic(*crowd, ahead)])
+    canvas = draw(blank(), [made.traffic(*crowd, ahead), following()])
     left, top, right, bottom = map(round, ahead.box)
     assert 0 < painted(canvas[:, :800], INK).mean() < 0.03
     assert not painted(canvas[top:bottom, left:right], INK).any()
