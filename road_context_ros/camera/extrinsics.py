@@ -27,7 +27,9 @@ class CameraParameters(Parameters):
         0.0, "Radians that the camera looks left: 3.14 looks back.", limits=(-6.3, 6.3)
     )
     camera_roll: float = parameter(
-        0.0, "Radians that the camera is turned clockwise, seen from behind.", limits=(-0.5, 0.5)
+        0.0,
+        "Radians that the camera is turned clockwise, seen from behind: 3.14 is upside down.",
+        limits=(-6.3, 6.3),
     )
     camera_follows_road: bool = parameter(
         True, "Correct the pitch from the road's horizon, over slopes and under braking."

@@ -103,6 +103,7 @@ class InputMonitor:
         )
         text = f"no input on {source.topic} ({source.link.type}); publishers: "
         advice = f"; {_transport_advice()}" if source.best_effort_images else ""
+        advice += "".join(f"; install {package}" for package in sorted(source.missing_packages))
         return text + (publishers or "none") + advice
 
     def _loss(self, load: float) -> str:

@@ -14,7 +14,7 @@ class NodeOptions(Parameters):
     autostart: bool = parameter(True, "Become active without a lifecycle manager.")
     transport: str = parameter(
         "auto",
-        "Which of a camera's topics to read. auto takes compressed if raw has no publisher.",
+        "Which of a camera's topics to read. compressed includes video. auto prefers raw.",
         choices=TRANSPORTS,
     )
 

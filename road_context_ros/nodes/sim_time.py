@@ -9,6 +9,8 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.time_source import CLOCK_TOPIC
 
+from road_context_ros.nodes.topics import take_message
+
 
 class _NeverWaitedOn(ReentrantCallbackGroup):
     def can_execute(self, entity: Any) -> bool:
@@ -33,9 +35,6 @@ class PolledClock(Node):
         return bool(super().destroy_subscription(subscription))
 
     def get_clock(self) -> Any:
-        if source := self._clock_input:
-            with source.handle:
-                taken = source.handle.take_message(source.msg_type, source.raw)
-            if taken:
-                source.callback(taken[0])
+        if self._clock_input and (taken := take_message(self._clock_input)):
+            self._clock_input.callback(taken[0])
         return super().get_clock()

@@ -58,6 +58,12 @@ def advertise(node: Node, type_name: str, topic: str, qos: QoSProfile | int) -> 
     )
 
 
+def take_message(subscription: Any) -> Any:
+    """The next waiting message and its metadata, or None. The executor is not involved."""
+    with subscription.handle:
+        return subscription.handle.take_message(subscription.msg_type, subscription.raw)
+
+
 def follow_results(node: Node, kind: type[Result], take: Callable[[Result], None]) -> Any:
     return node.create_subscription(
         message_class(type_name(kind)),
