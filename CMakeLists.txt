@@ -27,7 +27,8 @@ install(DIRECTORY msg/ DESTINATION ${python_package}/definitions)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
 install(PROGRAMS executables/road-context DESTINATION bin)
-foreach(name road_type narrowing vehicles lane driver passage front_camera visualizer player)
+foreach(name road_type narrowing vehicles lane collision attention driver passage
+    front_camera visualizer player)
   install(PROGRAMS executables/node DESTINATION lib/${PROJECT_NAME} RENAME ${name})
 endforeach()
 

@@ -19,7 +19,7 @@ def generate_launch_description():
         [
             *preamble(STREAMS),
             switch("front_camera", True, "Run the front camera's tasks"),
-            switch("driver", True, "Run the cabin camera's task"),
+            switch("driver", True, "Run the cabin camera's tasks"),
             OpaqueFunction(function=start),
         ]
     )

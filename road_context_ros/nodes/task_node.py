@@ -28,6 +28,7 @@ from road_context_ros.registry import (
     fed_by,
     find_task,
     streams_of,
+    with_needs,
 )
 
 # An input that is flowing needs its publishers looked up only as often as it is reported on.
@@ -41,7 +42,8 @@ class TaskNode(ManagedNode[NodeOptions]):
         super().__init__(
             executable, FrontCameraOptions if executable == "front_camera" else NodeOptions
         )
-        self.tasks = [executable]
+        # The cabin's node has found the face in any case, so it publishes `attention` too.
+        self.tasks = with_needs([executable]) if executable == "driver" else [executable]
         if isinstance(self.options, FrontCameraOptions):
             self.tasks = list(dict.fromkeys(self.options.tasks.replace(" ", "").split(",")))
             if not set(self.tasks) <= set(FRONT_TASKS):
