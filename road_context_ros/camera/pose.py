@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from road_context_ros.camera.mountings import CAMERA_STREAMS
 from road_context_ros.camera.projection import Camera, angles_towards
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.filters import ExponentialAverage
+from road_context_ros.core.paths import expand_home
 from road_context_ros.core.samples import Calibration, Sample
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.types import Size
@@ -38,7 +38,7 @@ class CameraPoseEstimator:
         self._calibrated: Intrinsics | None = None
         self._intrinsics: Intrinsics | None = None
         if parameters.camera_calibration:
-            path = Path(parameters.camera_calibration).expanduser()
+            path = expand_home(parameters.camera_calibration)
             calibration = read_calibration(path)
             with error_context(path):
                 self._calibrated = Intrinsics.of(calibration, rectified=parameters.camera_rectified)

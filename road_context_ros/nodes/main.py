@@ -63,6 +63,10 @@ def _factory(executable: str) -> Callable[[], Any]:
         from road_context_ros.nodes.visualizer import Visualizer
 
         return Visualizer
+    if executable == "passage":
+        from road_context_ros.nodes.passage_node import PassageNode
+
+        return PassageNode
     from road_context_ros.nodes.task_node import TaskNode
 
     return partial(TaskNode, executable)

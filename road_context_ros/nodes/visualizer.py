@@ -5,10 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from road_context_ros.camera.extrinsics import CameraParameters
+from road_context_ros.camera.mountings import Mountings
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Lane, Result, Vehicles
+from road_context_ros.core.results.passage import LaneCounts
 from road_context_ros.core.samples import Frame, Sample, Scan
-from road_context_ros.core.streams import CABIN, FRONT, GATE, IMAGE, IMAGE_TYPES, RADAR, Stream
+from road_context_ros.core.streams import (
+    CABIN,
+    FRONT,
+    GATE,
+    GATE_CAMERA,
+    IMAGE,
+    IMAGE_TYPES,
+    RADAR,
+    TF_STATIC,
+    Stream,
+)
 from road_context_ros.io.messages.images import image_message
 from road_context_ros.io.messages.serialization import SerializedMessage, header_message
 from road_context_ros.io.radar_targets import RadarOptions, RadarTargets, read_targets
@@ -17,7 +29,7 @@ from road_context_ros.nodes.inputs import Input
 from road_context_ros.nodes.managed_node import ManagedNode
 from road_context_ros.nodes.markers import scene
 from road_context_ros.nodes.options import VisualizerOptions
-from road_context_ros.nodes.ros_parameters import declare, declare_part
+from road_context_ros.nodes.ros_parameters import declare_given
 from road_context_ros.nodes.topics import ACTIVATION_TOPIC, advertise, follow_results
 from road_context_ros.registry import TASKS, find_task
 from road_context_ros.viz.dashboard import Dashboard, fitted
@@ -28,11 +40,16 @@ TARGETS_LAST = 1.0
 
 
 class Visualizer(ManagedNode[VisualizerOptions]):
+    """Follows every task's results, and subscribes to a sensor only while it is drawn."""
+
     def __init__(self) -> None:
         super().__init__("visualizer", VisualizerOptions)
-        self._radar_options = declare_part(self, "road_type", RadarOptions)
-        wanted = {"base_frame": CameraParameters.declarations()["base_frame"]}
-        self._base_frame = declare(self, wanted, read_only=True)["base_frame"]
+        sensors = CameraParameters.declarations() | RadarOptions.declarations()
+        given = declare_given(self, sensors, read_only=True)
+        radar = given.keys() & RadarOptions.declarations().keys()
+        self._radar_options = RadarOptions(**{name: given[name] for name in radar})
+        self._base_frame = given.get("base_frame", CameraParameters.base_frame)
+        self._mountings = Mountings(given)
         self._dashboard = Dashboard()
         self._pairing = Synchronizer()
         self._targets: RadarTargets | None = None
@@ -46,6 +63,7 @@ class Visualizer(ManagedNode[VisualizerOptions]):
             GATE: advertise(self, "visualization_msgs/msg/MarkerArray", "road_context/markers", 1),
             FRONT: advertise(self, IMAGE, "road_context/front/overlay", 1),
             CABIN: advertise(self, IMAGE, "road_context/cabin/overlay", 1),
+            GATE_CAMERA: advertise(self, IMAGE, "road_context/gate/overlay", 1),
         }
 
     def unload(self) -> None:
@@ -54,6 +72,7 @@ class Visualizer(ManagedNode[VisualizerOptions]):
 
     def connect(self) -> None:
         self._results = [follow_results(self, find_task(t).result, self._hear) for t in TASKS]
+        self._results.append(follow_results(self, LaneCounts, self._hear))
 
     def disconnect(self) -> None:
         self._listen_to(set())
@@ -63,7 +82,7 @@ class Visualizer(ManagedNode[VisualizerOptions]):
     def tick(self) -> None:
         needed = {stream for stream, out in self._outputs.items() if out.get_subscription_count()}
         if GATE in needed:
-            needed.add(RADAR)
+            needed |= {RADAR, TF_STATIC}
         if CABIN in needed and self.options.activation:
             needed.add(ACTIVATION)
         self._listen_to(needed)
@@ -78,7 +97,11 @@ class Visualizer(ManagedNode[VisualizerOptions]):
     def health(self) -> list[Health]:
         for monitor in self._monitors.values():
             monitor.input.refresh()
-        cameras = [self._monitors[stream] for stream in (FRONT, CABIN) if stream in self._monitors]
+        cameras = [
+            self._monitors[stream]
+            for stream in (FRONT, CABIN, GATE_CAMERA)
+            if stream in self._monitors
+        ]
         return [Health("state"), *(monitor.report() for monitor in cameras if monitor.in_use)]
 
     def _listen_to(self, streams: set[Stream]) -> None:
@@ -104,9 +127,11 @@ class Visualizer(ManagedNode[VisualizerOptions]):
             self._pairing.add_frame(replace(sample, image=small), self._now())
             self._draw_front()
             return
+        sample = self._mountings.locate(sample)
         self._dashboard.take(sample)
-        if isinstance(sample, Scan):
-            self._targets = read_targets(sample.columns, self._radar_options)
+        if isinstance(sample, Scan) and (radar := sample.mounting):
+            targets = read_targets(sample.columns, self._radar_options, radar)
+            self._targets = targets._replace(x=targets.x + radar.x, y=targets.y + radar.y)
         elif isinstance(sample, Frame) and sample.stream is ACTIVATION:
             self._dashboard.activation = sample.image.bgr[..., 0].copy()
         elif isinstance(sample, Frame):

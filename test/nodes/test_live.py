@@ -72,6 +72,8 @@ def test_a_camera_that_is_late_stops_and_returns_with_another_qos(bench, highway
     silence = bench.wait(lambda: find(f"no input on {bench.namespace}/{FRONT}"))
     assert (silence.level, silence.message[-16:]) == (silence.ERROR, "publishers: none")
 
+    bench.wait(says(results, road_type=msg.RoadType.UNKNOWN, status=msg.RoadType.STATUS_STALE))
+
     camera = Camera(bench, highway)
     bench.wait(lambda: find("bench (sensor_msgs/msg/Image, reliable, volatile)"))
     bench.wait(says(results, road_type=msg.RoadType.HIGHWAY), camera.send)
