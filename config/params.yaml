@@ -18,7 +18,7 @@
     # camera_pitch: 0.0
     # Radians that the camera looks left: 3.14 looks back.
     # camera_yaw: 0.0
-    # Radians that the camera is turned clockwise, seen from behind.
+    # Radians that the camera is turned clockwise, seen from behind: 3.14 is upside down.
     # camera_roll: 0.0
     # Correct the pitch from the road's horizon, over slopes and under braking.
     camera_follows_road: true
@@ -92,6 +92,12 @@
       min_score: 0.4
       # Seconds that a hidden object keeps its id.
       memory: 1.0
+      # Whose boxes: the model's, camera/front/detections', or (auto) ours until those come.
+      detector: "auto"
+      # The detections' class names, where they are not the usual ones: 15=person,train=none.
+      detection_classes: ""
+      # Take range and closing speed from the radar, if it comes.
+      use_radar: true
 
     lane:
       # Model folder. Empty for the default model.
@@ -114,6 +120,28 @@
       vehicle_width: 1.8
       # Seconds before a wheel reaches an edge that the warning starts.
       warning_time: 0.7
+
+    collision:
+      # Metres across the vehicle.
+      width: 1.8
+      # Metres that the vehicle's front is ahead of the lens.
+      front: 0.0
+      # Metres to stop short by.
+      margin: 1.0
+      # Seconds from a warning until the brakes act.
+      reaction_time: 1.5
+      # Warn when this much more braking would be needed by then, in m/s².
+      warning_deceleration: 3.5
+      # Critical when this much is needed after a third of that time, in m/s².
+      critical_deceleration: 6.0
+      # Warn of nothing that is more seconds away than this.
+      horizon: 3.0
+      # A slower approach, in m/s, is taken as the driver's intent.
+      min_closing_speed: 2.0
+      # Seconds that the evidence must hold before a warning.
+      confirm_time: 0.25
+      # Seconds that a warning outlasts its evidence.
+      hold_time: 0.6
 
     driver:
       # Model folder. Empty for the default model.

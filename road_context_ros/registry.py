@@ -16,7 +16,7 @@ from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.radar_targets import RadarOptions
 from road_context_ros.task import Models, Shared, Task
 
-FRONT_TASKS = ("road_type", "narrowing", "vehicles", "lane")
+FRONT_TASKS = ("road_type", "narrowing", "vehicles", "lane", "collision")
 TASKS = (*FRONT_TASKS, "driver", "passage")
 SHARED_PARAMETERS = (
     Runtime.declarations() | CameraParameters.declarations() | RadarOptions.declarations()

@@ -7,8 +7,7 @@ from typing import Any
 from road_context_ros.camera.extrinsics import CameraParameters
 from road_context_ros.camera.mountings import Mountings
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.results import Lane, Result, Vehicles
-from road_context_ros.core.results.passage import LaneCounts
+from road_context_ros.core.results import LaneCounts, Result
 from road_context_ros.core.samples import Frame, Sample, Scan
 from road_context_ros.core.streams import (
     CABIN,
@@ -32,6 +31,7 @@ from road_context_ros.nodes.options import VisualizerOptions
 from road_context_ros.nodes.ros_parameters import declare_given
 from road_context_ros.nodes.topics import ACTIVATION_TOPIC, advertise, follow_results
 from road_context_ros.registry import TASKS, find_task
+from road_context_ros.viz.captions import Measured
 from road_context_ros.viz.dashboard import Dashboard, fitted
 from road_context_ros.viz.synchronizer import Synchronizer
 
@@ -115,7 +115,7 @@ class Visualizer(ManagedNode[VisualizerOptions]):
         return int(self.get_clock().now().nanoseconds)
 
     def _hear(self, result: Result) -> None:
-        if isinstance(result, Lane | Vehicles):
+        if isinstance(result, Measured):
             self._pairing.add_result(result, self._now())
             self._draw_front()
         else:

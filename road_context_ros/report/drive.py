@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.results import Classified, Lane, Passage, Result, Vehicles
+from road_context_ros.core.results import Classified, Passage, Result
 from road_context_ros.core.samples import Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import CABIN, FRONT, Stream
@@ -19,7 +19,7 @@ from road_context_ros.report.key_frames import KeyFrames
 from road_context_ros.report.page import THUMBNAIL_SIDE, write_page
 from road_context_ros.report.privacy import MayShow
 from road_context_ros.report.timeline import State, Timeline, headline, state_of
-from road_context_ros.viz.captions import TITLES, Caption, caption
+from road_context_ros.viz.captions import TITLES, Caption, Measured, caption
 from road_context_ros.viz.dashboard import Dashboard
 from road_context_ros.viz.events import EventDetector
 
@@ -77,7 +77,7 @@ class Drive:
                 self._note(end, _passage_caption(result))
             elif isinstance(result, Classified):
                 self._take_state(result)
-            elif isinstance(result, Lane | Vehicles):
+            elif isinstance(result, Measured):
                 self._take_measured(result)
         if isinstance(sample, Frame):
             self._take_image(sample)
@@ -88,12 +88,12 @@ class Drive:
         if said := self._detector.state(result):
             self._note(self.duration, said)
 
-    def _take_measured(self, result: Lane | Vehicles) -> None:
+    def _take_measured(self, result: Measured) -> None:
         detector, track = self._detector, self.timeline.track_of(result)
         if state := detector.state(result):
             settling = seconds(result.stamp - detector.began[result.task])
             track.hold(self.duration - settling, state_of(state))
-        self.timeline.add_measured(self.duration, result, detector.lane)
+        self.timeline.add_measured(self.duration, result)
         for said in detector.incidents(result):
             self._note(self.duration, said)
             self._incidents.append(state_of(said))

@@ -9,14 +9,15 @@ from typing import NamedTuple
 from road_context_ros.core.results import (
     Activity,
     Classified,
+    CollisionWarning,
     DriverState,
     Lane,
     Passage,
     Result,
     RoadType,
-    Vehicles,
 )
 from road_context_ros.core.stamps import seconds
+from road_context_ros.core.status import Status
 from road_context_ros.report.charts import Chart
 from road_context_ros.viz.captions import (
     ALERT_COLOURS,
@@ -27,9 +28,9 @@ from road_context_ros.viz.captions import (
     UNKNOWN,
     Caption,
     Colour,
+    Measured,
     caption,
 )
-from road_context_ros.viz.hazards import leader
 
 MAX_POINTS = 600
 MAX_MARKS = 500
@@ -118,19 +119,16 @@ class Timeline:
     def track_of(self, result: Result) -> TimelineRow:
         return self.tracks.setdefault(TITLES[result.task], TimelineRow())
 
-    def add_measured(self, time: float, result: Lane | Vehicles, lane: Lane | None) -> None:
+    def add_measured(self, time: float, result: Measured) -> None:
         track = self.track_of(result)
-        rough = result.approximate and result.image_width > 0
+        rough = result.approximate and result.status is Status.OK
         if isinstance(result, Lane):
             track.chart("Offset", "m", 0.5, signed=True).add(time, result.offset, rough=rough)
             steering = math.degrees(result.steering_angle)
             track.chart("Steering", "deg", 1, signed=True).add(time, steering, rough=rough)
-        else:
-            ahead = leader(result, lane)
-            distance = ahead.position.x if ahead else math.nan
-            track.chart("Nearest in our path", "m", 10, signed=False).add(
-                time, distance, rough=rough
-            )
+        elif isinstance(result, CollisionWarning):
+            chart = track.chart("Nearest in our path", "m", 10, signed=False)
+            chart.add(time, result.distance, rough=rough)
 
     def add_passage(self, end: float, passage: Passage) -> None:
         title = f"Passages, lane {passage.lane_id}" if passage.lane_id else "Passages"

@@ -9,7 +9,7 @@ from road_context_ros.camera.estimator import CameraEstimator
 from road_context_ros.camera.front_camera import FrontCamera
 from road_context_ros.camera.monitor import RateLimiter
 from road_context_ros.camera.projection import Camera
-from road_context_ros.core.results import Point, Result, Vehicles
+from road_context_ros.core.results import Point, Result, Tracks, Vehicles
 from road_context_ros.core.samples import DetectedBoxes, Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.status import Status
@@ -113,7 +113,7 @@ class VehiclesEstimator(CameraEstimator[Detections]):
     def _unknown(self, stamp: Stamp, status: Status) -> Sequence[Result]:
         self._tracker.miss(seconds(stamp))
         result = Vehicles(stamp=stamp, frame_id=self._settings.base_frame, status=status)
-        return [result]
+        return [result, Tracks.of(result)]
 
     def _measure(self, sample: Sample, boxes: Boxes, camera: Camera) -> Sequence[Result]:
         if self._size != camera.intrinsics.size:
@@ -142,4 +142,4 @@ class VehiclesEstimator(CameraEstimator[Detections]):
             speed=side.speed,
             yaw_rate=side.yaw_rate,
         )
-        return [result]
+        return [result, Tracks.of(result)]

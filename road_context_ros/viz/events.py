@@ -14,7 +14,6 @@ SAME_INCIDENT = 2 * SECOND
 
 class EventDetector:
     def __init__(self) -> None:
-        self.lane = None
         self.began: dict[str, Stamp] = {}
         """When each task's state began, which is before it was told if it had to settle."""
         self._told: dict[str, Caption] = {}

@@ -29,7 +29,7 @@ def show(subject, images, fps=5, start=0):
         Frame(stream=FRONT, stamp=s, image=CameraImage.of(p))
         for s, p in zip(stamps, images, strict=True)
     ]
-    return [result for frame in frames for result in subject.step(frame)]
+    return [result for frame in frames for result in subject.step(frame) if not result.secondary]
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_the_wrong_camera_gets_no_lane():
     assert not show(estimator("lane"), [render_cabin("safe", 0)])[0].valid
 
 
-@pytest.mark.parametrize("task", FRONT_TASKS)
+@pytest.mark.parametrize("task", [task for task in FRONT_TASKS if task != "collision"])
 class TestNotKnowing:
     def test_a_frozen_camera_and_its_recovery(self, task, stretch):
         moving = stretch(Road.CITY, 2)
@@ -88,7 +88,7 @@ class TestNotKnowing:
         subject = estimator(task)
         show(subject, stretch(Road.CITY, 2))
         said = [r for tenth in range(3, 25) for r in subject.advance(nanoseconds(tenth / 10))]
-        assert [(seconds(r.stamp), r.status) for r in said] == [
+        assert [(seconds(r.stamp), r.status) for r in said if not r.secondary] == [
             (0.9, Status.STALE),
             (1.9, Status.STALE),
         ]

@@ -151,7 +151,7 @@ def test_one_bad_input_does_not_stop_the_rest(cli, highway_video, tmp_path):
     outcome = cli("process", tmp_path / "gone.mp4", highway_video, "--json")
     assert outcome.code == 1
     assert f"road-context: {tmp_path / 'gone.mp4'}: No such file or directory\n" in outcome.err
-    assert [sum(line["task"] == t for line in outcome.lines) for t in FRONT_TASKS[2:]] == [20, 20]
+    assert [sum(line["task"] == t for line in outcome.lines) for t in FRONT_TASKS[2:]] == [20] * 3
 
 
 def test_nothing_usable_is_a_failure_and_leaves_no_output(cli, tmp_path):

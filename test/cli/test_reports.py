@@ -7,7 +7,17 @@ import numpy as np
 import pytest
 
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.results import Lane, Level, Road, Side, Vehicles
+from road_context_ros.core.results import (
+    CollisionLevel,
+    CollisionWarning,
+    Lane,
+    Level,
+    ObjectClass,
+    Road,
+    Side,
+    Vehicles,
+)
+from road_context_ros.core.status import Status
 from road_context_ros.demo.simulated import calibration
 from road_context_ros.evaluation.metrics import calibration_bins
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
@@ -84,10 +94,18 @@ def test_a_drives_page_has_its_charts_and_each_incident_once(made, page, tmp_pat
     with drive_report(tmp_path / "r.html", "drive", {}, list, show_cabin=False) as take:
         for tenth in range(100):
             time = tenth / 10
-            car = made.car(30, closing=12 if 20 <= tenth < 30 and tenth % 3 else 0)
+            warning = CollisionWarning(
+                stamp=tenth * 10**8,
+                status=Status.OK,
+                level=CollisionLevel(20 <= tenth < 30 and tenth % 3 > 0),
+                track_id=1,
+                object_class=ObjectClass.CAR,
+                distance=30,
+                time_to_collision=2.5,
+            )
             leaving = Side.LEFT if 50 <= tenth < 55 else Side.NONE
             lane = made.lane(time, offset=time / 12, departure_warning=leaving)
-            take(tenth * 10**8, None, [made.traffic(car, time=time), lane])
+            take(tenth * 10**8, None, [warning, lane])
     report = page(tmp_path / "r.html")
     assert report.values("aria-label") == ["Nearest in our path", "Offset", "Steering"]
     assert report.values("title") == [

@@ -15,7 +15,7 @@ from road_context_ros.passage.logs import simulate_log
 from road_context_ros.registry import FRONT_TASKS, TASKS, find_task
 
 # With deep queues and patience, the nodes keep up however busy this computer is.
-PATIENT = {f"{task}.stale_after": 60 for task in (*FRONT_TASKS, "driver")}
+PATIENT = {f"{task}.stale_after": 60 for task in (*FRONT_TASKS[:4], "driver")}
 
 
 def follow(bench, tasks):

@@ -43,7 +43,7 @@ def test_message_constants_equal_the_enums(name):
 
 def test_results_survive_the_wire(drive_bag, leaves):
     recording = open_recording(drive_bag, ReadOptions(wanted=streams_of(TASKS)))
-    slow = Configuration({f"{task}.rate": 1 for task in (*FRONT_TASKS, "driver")})
+    slow = Configuration({f"{task}.rate": 1 for task in (*FRONT_TASKS[:4], "driver")})
     found = [r for *_, some in Pipeline(TASKS, slow).replay(recording) for r in some]
     assert {result.task for result in found} == set(TASKS)
     for result in found:
