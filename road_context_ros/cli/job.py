@@ -17,7 +17,7 @@ from road_context_ros.cli.reruns import check_not_stale, mark_done
 from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.notices import Notices
-from road_context_ros.core.results import Result
+from road_context_ros.core.results import Passage, Result
 from road_context_ros.core.samples import Calibration, Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import CABIN, FRONT
@@ -28,8 +28,10 @@ from road_context_ros.io.messages.samples import write_sample
 from road_context_ros.io.messages.standard import standard_messages
 from road_context_ros.io.recording import Recording
 from road_context_ros.io.result_tables import result_columns, result_rows, table_writer
+from road_context_ros.passage.settings import PassageSettings
 from road_context_ros.pipeline import Pipeline
 from road_context_ros.registry import Configuration, find_task
+from road_context_ros.report.lane_intervals import counts_table
 from road_context_ros.report.privacy import WITHHELD, MayShow, blanked, privacy_filter
 from road_context_ros.report.routes import route_writer
 from road_context_ros.viz.events import EventLog
@@ -45,7 +47,7 @@ class Job:
 
     input: Path
     outputs: Mapping[str, Path]
-    """By flag: `out`, `csv`, `video` or `report`; and `track`, for the map."""
+    """By flag: `out`, `csv`, `counts`, `video` or `report`; and `track`, for the map."""
     tasks: Sequence[str]
     """Empty for all that the input can feed."""
     configuration: Configuration
@@ -111,6 +113,12 @@ class Job:
             sinks.append(_bag_sink(stack, draft))
         if draft := drafts.get("csv"):
             sinks.append(_table_sink(stack, draft, pipeline))
+        lane = self.configuration.settings(Passage.task)
+        assert isinstance(lane, PassageSettings)
+        if draft := drafts.get("counts"):
+            if Passage.task not in pipeline.tasks:
+                raise InputError(f"{self.input}: --counts needs the passage task and its input")
+            sinks.append(stack.enter_context(counts_table(draft, lane)))
         if draft := drafts.get("track"):
             sinks.append(stack.enter_context(route_writer(draft)))
         if draft := drafts.get("video"):
@@ -119,7 +127,14 @@ class Job:
             cabin = self.show_cabin or [s for s in recording.streams if not s.optional] == [CABIN]
             video = film(draft, recording.streams, cabin=cabin, activation=self.activation)
             sinks.append(_private(stack.enter_context(video), may_show, recording.notices))
-        if draft := drafts.get("report"):
+        if (draft := drafts.get("report")) and pipeline.tasks == [Passage.task]:
+            from road_context_ros.report.toll_lane import lane_report
+
+            page = lane_report(
+                draft, recording.name, lane, lambda: [*self.notices, *recording.notices]
+            )
+            sinks.append(stack.enter_context(page))
+        elif draft:
             from road_context_ros.report.drive import drive_report
 
             models = {

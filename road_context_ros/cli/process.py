@@ -30,7 +30,7 @@ from road_context_ros.registry import Configuration, find_task
 
 log = logging.getLogger(__name__)
 
-SUFFIXES = {"out": "", "csv": ".csv", "video": ".mp4", "report": ".html"}
+SUFFIXES = {"out": "", "csv": ".csv", "counts": ".counts.csv", "video": ".mp4", "report": ".html"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,8 +42,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     outputs.add_argument("--out", type=Path, metavar="BAG", help="write the results as a bag")
     outputs.add_argument("--csv", type=Path, metavar="CSV", help="write the results as a table")
+    outputs.add_argument(
+        "--counts", type=Path, metavar="CSV", help="write each lane's vehicles by interval"
+    )
     outputs.add_argument("--video", type=Path, metavar="MP4", help="write an annotated video")
-    outputs.add_argument("--report", type=Path, metavar="HTML", help="write a page on the drive")
+    outputs.add_argument("--report", type=Path, metavar="HTML", help="write a page about it")
     parser.add_argument(
         "--map", type=Path, metavar="HTML", help="map the snow of all the inputs, with GeoJSON"
     )

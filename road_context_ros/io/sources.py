@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from road_context_ros.core.errors import InputError, error_context
@@ -13,6 +14,7 @@ from road_context_ros.io.bags.reader import METADATA, Bag, bag_files
 from road_context_ros.io.bags.topics import choose_topics
 from road_context_ros.io.bit_depth import BitDepth
 from road_context_ros.io.frame_times import timed_frames
+from road_context_ros.io.journal import is_journal, read_journal
 from road_context_ros.io.messages.samples import SampleReader
 from road_context_ros.io.recording import Record, Recording
 from road_context_ros.io.signal_logs import LogOptions, read_gate_signals
@@ -57,6 +59,11 @@ def input_files(path: Path) -> list[Path]:
 
 def _open(path: Path, how: ReadOptions) -> Recording:
     suffix = path.suffix.lower()
+    if is_journal(path):
+        if GATE not in how.wanted or how.one_lane:
+            raise InputError("a journal holds passages and no signals; give it to `process`")
+        entries = partial(read_journal, path, how.log.log_lane)
+        return Recording(str(path), (GATE,), lambda: map(Record.of, entries()))
     if bag_files(path):
         return _open_bag(Bag(path), how)
     if path.is_file() and suffix in gps_tracks.SUFFIXES:

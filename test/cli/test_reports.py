@@ -81,10 +81,10 @@ def test_what_is_ignored_is_named_on_the_page_and_in_the_log(cli, camera_bag, ro
         assert (outcome.err.count(said), page(tmp_path / "r.html").text.count(said)) == (1, 1)
 
 
-def test_a_lanes_pages_show_every_passage(cli, page, tmp_path):
+def test_a_lanes_pages_count_every_passage(cli, page, tmp_path):
     simulate_log(60, 1).save(tmp_path / "lane.csv")
     lines = cli("process", tmp_path / "lane.csv", "--json", "--report", tmp_path / "r.html").lines
-    assert len(page(tmp_path / "r.html").values("title")) == len(lines) > 2
+    assert f"{len(lines)}vehicles" in page(tmp_path / "r.html").text
     (tmp_path / "list.csv").write_text("path\nlane.csv")
     outcome = cli("evaluate", "passage", tmp_path / "list.csv", "--report", tmp_path / "e.html")
     assert f"{json.loads(outcome.out)['pq']:.1%}pass quality" in page(tmp_path / "e.html").text
