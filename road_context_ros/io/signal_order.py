@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.stamps import SECOND
+from road_context_ros.core.stamps import EARLIEST_DATE, SECOND
 from road_context_ros.core.types import Array
 from road_context_ros.io.signal_times import DAY, Moment, TimeColumn
 
@@ -114,7 +114,7 @@ def _check_apart(stamps: Array, values: Array, lines: Array, times: TimeColumn) 
     for earlier, later in pairwise(runs):
         row = max(earlier[0], later[0])
         # Times that count from the start of a recording may be those of another recording.
-        relative = later[0] < earlier[0] and stamps[later[0]] < 365 * DAY
+        relative = later[0] < earlier[0] and stamps[later[0]] < EARLIEST_DATE
         if relative or stamps[later[0]] < stamps[earlier[-1]]:
             raise InputError(
                 f"line {lines[row]}: {times.name} goes back; sort the oldest row first, or if"

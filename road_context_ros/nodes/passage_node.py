@@ -137,7 +137,7 @@ class PassageNode(TaskNode):
         """For each of the stream's publishers."""
         looked_up, players = self._players.get(stream, (-LOOKUP_PERIOD, []))
         if time.monotonic() - looked_up >= LOOKUP_PERIOD:
-            topics = [m.input.topic for m in self._monitors if m.input.stream is stream]
+            topics = [m.input.link.name for m in self._monitors if m.input.stream is stream]
             found = (info for topic in topics for info in self.get_publishers_info_by_topic(topic))
             # A player's last messages may be read after it has gone.
             players = [bool(PLAYERS.fullmatch(info.node_name)) for info in found] or (

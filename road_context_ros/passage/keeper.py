@@ -11,15 +11,13 @@ from road_context_ros.core.results import Result
 from road_context_ros.core.results.passage import LaneCounts, Passage
 from road_context_ros.core.sensor_spans import SensorSpan, append_span
 from road_context_ros.core.signal_frames import LONGEST_STAND
-from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
+from road_context_ros.core.stamps import EARLIEST_DATE, SECOND, Stamp, nanoseconds
 from road_context_ros.io.journal import BUSY_TIMEOUT, DAMAGED, Journal
 from road_context_ros.passage.estimator import PassageEstimator
 
 WRITE_PERIOD = 30 * SECOND
 """How often an empty lane notes that it is still watched. Each write wears a flash card."""
 MAX_BACKLOG = 100_000
-CALENDAR = 10**8 * SECOND
-"""Later stamps are dates."""
 PAST = 5 * SECOND
 
 
@@ -84,7 +82,7 @@ class JournalKeeper:
 
     def is_past(self, stamp: Stamp, now: Stamp) -> bool:
         """Whether a sample is dated before what has been counted, as those of a recording are."""
-        return self._last_departure > CALENDAR and stamp < min(
+        return self._last_departure > EARLIEST_DATE and stamp < min(
             self._last_departure - SECOND, now - PAST
         )
 

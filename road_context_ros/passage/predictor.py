@@ -7,7 +7,7 @@ from pathlib import Path
 
 from road_context_ros.core.predictions import Prediction
 from road_context_ros.core.samples import GateSignals
-from road_context_ros.core.stamps import SECOND, seconds
+from road_context_ros.core.stamps import EARLIEST_DATE, seconds
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Json
 from road_context_ros.inference.model_folder import ModelFolder
@@ -16,9 +16,6 @@ from road_context_ros.io.signal_logs import read_gate_signals
 from road_context_ros.passage.estimator import find_passages
 from road_context_ros.passage.model import PassageModel
 from road_context_ros.passage.settings import PassageSettings
-
-EARLIEST_DATE = 10**8 * SECOND
-"""A log that starts later is timed by the calendar, and its frames count from its first row."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,10 @@ from pathlib import Path
 from road_context_ros.core.results import Result
 from road_context_ros.core.results.passage import LaneCounts
 from road_context_ros.core.samples import GATE_SENSORS, Sample
-from road_context_ros.core.stamps import Stamp, nanoseconds, seconds
+from road_context_ros.core.stamps import EARLIEST_DATE, Stamp, nanoseconds, seconds
 from road_context_ros.io.result_tables import table_writer
 from road_context_ros.io.time_zones import chosen_zone
 from road_context_ros.passage.counter import Interval
-from road_context_ros.passage.keeper import CALENDAR
 from road_context_ros.passage.settings import PassageSettings
 
 COLUMNS = (
@@ -71,7 +70,7 @@ def counts_table(
                 collected.take(result)
 
     def moment(stamp: Stamp) -> str | float:
-        dated = stamp > CALENDAR
+        dated = stamp > EARLIEST_DATE
         return collected.local(stamp).isoformat(" ", "seconds") if dated else seconds(stamp)
 
     yield take

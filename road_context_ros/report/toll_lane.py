@@ -13,9 +13,8 @@ from typing import NamedTuple
 from road_context_ros.core.results import Result
 from road_context_ros.core.results.passage import LaneCounts, Passage
 from road_context_ros.core.samples import GATE_SENSORS, Sample
-from road_context_ros.core.stamps import Stamp, nanoseconds, seconds
+from road_context_ros.core.stamps import EARLIEST_DATE, Stamp, nanoseconds, seconds
 from road_context_ros.passage.counter import Interval
-from road_context_ros.passage.keeper import CALENDAR
 from road_context_ros.passage.settings import PassageSettings
 from road_context_ros.report.lane_intervals import LaneIntervals
 from road_context_ros.report.page import write_page
@@ -115,7 +114,7 @@ class TollLanes:
         return sorted(firsts.values()), size, {k: list(v.values()) for k, v in bars.items()}
 
     def moment(self, stamp: Stamp, *, precise: bool = False) -> str:
-        if stamp > CALENDAR:
+        if stamp > EARLIEST_DATE:
             exact = precise or self.intervals.length % 60
             return f"{self.intervals.local(stamp):%Y-%m-%d %H:%M{':%S' if exact else ''}}"
         minutes, rest = divmod(int(seconds(stamp)), 60)
@@ -129,7 +128,7 @@ class TollLanes:
 
     def _take_passage(self, passage: Passage) -> None:
         lane_id, stay = passage.lane_id, seconds(passage.end - passage.start)
-        gap = seconds(passage.start - self._last_end.get(lane_id, -CALENDAR))
+        gap = seconds(passage.start - self._last_end.get(lane_id, -EARLIEST_DATE))
         self._last_end[lane_id] = passage.end
         self._sensors[lane_id].update(passage.sensors)
         has = self._sensors[lane_id] - {"coupler"}
@@ -188,7 +187,7 @@ def lane_report(
         by_lane=by_lane,
         starts=starts,
         end=end,
-        zone=(settings.time_zone or "UTC") if end > CALENDAR else "",
+        zone=(settings.time_zone or "UTC") if end > EARLIEST_DATE else "",
         bars=bars,
         bar_seconds=bar_seconds,
         tick_step=max(math.ceil(len(starts) / MAX_TICKS), 1),
