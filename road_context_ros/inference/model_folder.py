@@ -9,6 +9,7 @@ from typing import Any
 
 from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.paths import expand_home
 
 FORMAT_VERSION = 1
 CARD = "model.json"
@@ -42,7 +43,7 @@ class ModelFolder:
     @classmethod
     def load(cls, task: str, folder: str | Path = "") -> "ModelFolder":
         """Open `folder`, or the task's default model."""
-        folder = Path(folder).expanduser() if folder else SHIPPED / task
+        folder = expand_home(folder) if folder else SHIPPED / task
         card, hashes = _read_card(folder)
         if card.task != task:
             raise InputError(f"{folder}: this is a model for {card.task}, not for {task}")
