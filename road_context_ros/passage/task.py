@@ -6,19 +6,13 @@ from road_context_ros.core import streams
 from road_context_ros.core.results.passage import LaneCounts, Passage
 from road_context_ros.core.types import Json
 from road_context_ros.passage.estimator import PassageEstimator
-from road_context_ros.passage.methods import METHODS
+from road_context_ros.passage.methods import DEFAULT, METHODS
 from road_context_ros.passage.predictor import LogPredictor
 from road_context_ros.passage.settings import PassageSettings
-from road_context_ros.task import Method, Models, Task, Training
+from road_context_ros.task import Models, Task
 
 if TYPE_CHECKING:
     from road_context_ros.evaluation.request import Evaluation
-
-
-def _train(request: Training, settings: PassageSettings) -> Json:
-    from road_context_ros.passage.train.train import train
-
-    return train(request, settings)
 
 
 def _evaluate(predictor: LogPredictor, settings: PassageSettings, request: "Evaluation") -> Json:
@@ -29,8 +23,8 @@ def _evaluate(predictor: LogPredictor, settings: PassageSettings, request: "Eval
 
 MODELS = Models(
     task=Passage.task,
-    default=Method(METHODS["auto"], LogPredictor, _train),
-    methods={name: Method(text, LogPredictor, _train) for name, text in METHODS.items()},
+    default=DEFAULT,
+    methods=METHODS,
     evaluate=_evaluate,
 )
 

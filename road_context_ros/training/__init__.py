@@ -1,1 +1,1 @@
-"""Training and scoring code that tasks share."""
+"""Training code that the tasks share. Running a model imports none of it."""

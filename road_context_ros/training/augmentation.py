@@ -1,4 +1,4 @@
-"""The same lesson through another lens, mounting, exposure or sensor."""
+"""Geometric augmentation of a road image together with its boxes, maps and vanishing point."""
 
 import math
 from collections.abc import Sequence
@@ -9,18 +9,22 @@ import numpy as np
 from numpy.random import Generator
 
 from road_context_ros.core.types import Array, Size
+from road_context_ros.training.photometric import Augmenter
 from road_context_ros.training.samples import TrainingSample
 
 MAP_STRIDE = 4
 UNLABELLED = -1.0
-DOUBTFUL = 0.5
-"""A box with no more than this score is neither learned nor held against the network."""
+IGNORED = 0.5
+"""A box with no more than this score is an ignore region: neither a positive nor a negative."""
 MIN_HEIGHT, MIN_VISIBLE = 5, 0.3
+AUGMENTER = Augmenter(shadows=0.2, blur=0.15, extreme_light=0.32)
 NO_POINT = np.full(2, np.nan)
 
 
 @dataclass(frozen=True)
 class AugmentedSample:
+    """An image as a network is shown it, with its labels in those pixels."""
+
     pixels: Array
     boxes: Array | None
     maps: Array
@@ -28,7 +32,7 @@ class AugmentedSample:
     vanishing: Array
 
 
-def whole_view(sample: TrainingSample, size: Size, random: Generator) -> AugmentedSample:
+def random_view(sample: TrainingSample, size: Size, random: Generator) -> AugmentedSample:
     """Most of the image, or what a narrow lens would see of it."""
     width, height = sample.size
     stretch = math.exp(random.normal(0, 0.1))
@@ -43,13 +47,13 @@ def whole_view(sample: TrainingSample, size: Size, random: Generator) -> Augment
     centre = np.clip(aim + slack * random.normal(0, 0.5, 2), middle - slack, middle + slack)
     # A shear about the horizon is the same road seen from further left or right.
     sheared = sample.vanishing is not None and random.random() < 0.15
-    return _warped(sample, size, scale, centre, random, sheared * random.uniform(-0.7, 0.7))
+    return _warp_sample(sample, size, scale, centre, random, sheared * random.uniform(-0.7, 0.7))
 
 
-def stacked_view(
+def mosaic_view(
     samples: Sequence[TrainingSample], size: Size, random: Generator
 ) -> AugmentedSample:
-    """Bands about road users, one over another: most of an image is sky and road."""
+    """Mosaic augmentation, of bands around road users: most of an image is sky and road."""
     band = (size[0], size[1] // len(samples))
     views, boxes = [], []
     for index, sample in enumerate(samples):
@@ -60,7 +64,7 @@ def stacked_view(
         slack = np.abs(middle - np.array(band) / scale / 2)
         aim = random.choice(sample.boxes)[:4].reshape(2, 2).mean(axis=0)
         aim += random.normal(0, 0.18, 2) * band / scale
-        view = _warped(sample, band, scale, aim.clip(middle - slack, middle + slack), random)
+        view = _warp_sample(sample, band, scale, aim.clip(middle - slack, middle + slack), random)
         views.append(view)
         boxes.append(view.boxes + np.array([0, 1, 0, 1, 0, 0]) * index * band[1])
     maps = np.concatenate([view.maps for view in views], axis=1)
@@ -69,7 +73,7 @@ def stacked_view(
     )
 
 
-def _warped(
+def _warp_sample(
     sample: TrainingSample,
     size: Size,
     scale: Array,
@@ -77,8 +81,8 @@ def _warped(
     random: Generator,
     shear: float = 0.0,
 ) -> AugmentedSample:
-    tilt = random.normal(0, 0.035) if random.random() < 0.3 else 0.0
-    linear = np.array([[1, tilt], [-tilt, 1]]) * scale * (random.choice([-1, 1]), 1)
+    roll = random.normal(0, 0.035) if random.random() < 0.3 else 0.0
+    linear = np.array([[1, roll], [-roll, 1]]) * scale * (random.choice([-1, 1]), 1)
     affine = np.column_stack([linear, np.array(size) / 2 - linear @ centre])
     if shear and sample.vanishing is not None:
         affine = affine @ [[1, shear, -shear * sample.vanishing[1]], [0, 1, 0], [0, 0, 1]]
@@ -88,13 +92,13 @@ def _warped(
     if scale.max() < 0.55:
         source = image.resized(tuple(math.ceil(side * scale.max()) for side in sample.size))
     grey = int(random.integers(40, 160))
-    pixels = _relit(_warp(source, sample.size, affine, size, grey), random)
+    pixels = AUGMENTER(_warp(source, sample.size, affine, size, grey), random)
     small = (size[0] // MAP_STRIDE, size[1] // MAP_STRIDE)
     maps = np.full((3, small[1], small[0]), UNLABELLED, np.float32)
     for layer, labels in zip(maps, (sample.lines, sample.road, sample.banks), strict=True):
         if labels is not None:
             layer[:] = _warp(labels, sample.size, affine / MAP_STRIDE, small, 0) / 255
-    boxes = None if sample.boxes is None or shear else _moved(sample.boxes, affine, size)
+    boxes = None if sample.boxes is None or shear else _warp_boxes(sample.boxes, affine, size)
     vanishing = NO_POINT if sample.vanishing is None else affine @ [*sample.vanishing, 1]
     return AugmentedSample(pixels, boxes, maps, vanishing)
 
@@ -105,48 +109,13 @@ def _warp(source: Array, covers: Size, affine: Array, size: Size, outside: int) 
     return cv2.warpAffine(source, matrix, size, borderValue=[outside] * 3)
 
 
-def _moved(boxes: Array, affine: Array, size: Size) -> Array:
+def _warp_boxes(boxes: Array, affine: Array, size: Size) -> Array:
     centres = (boxes[:, :2] + boxes[:, 2:4]) / 2 @ affine[:, :2].T + affine[:, 2]
     halves = (boxes[:, 2:4] - boxes[:, :2]) / 2 * np.abs(affine.diagonal())
     low, high = (centres - halves).clip(0, size), (centres + halves).clip(0, size)
     visible = (high - low).prod(axis=1) / (4 * halves.prod(axis=1)).clip(1e-6)
-    plain = (visible > MIN_VISIBLE) & (high[:, 1] - low[:, 1] > MIN_HEIGHT)
-    scores = np.where(plain, boxes[:, 4], DOUBTFUL)
+    learnable = (visible > MIN_VISIBLE) & (high[:, 1] - low[:, 1] > MIN_HEIGHT)
+    scores = np.where(learnable, boxes[:, 4], IGNORED)
     return np.column_stack([low, high, scores, boxes[:, 5]]).compress(
         (high - low).min(axis=1) > 1, 0
     )
-
-
-def _relit(pixels: Array, random: Generator) -> Array:
-    if random.random() < 0.2:
-        pixels = _shaded(pixels, random)
-    if random.random() < 0.15:
-        pixels = cv2.GaussianBlur(pixels, (0, 0), random.uniform(0.5, 1.3))
-    saturation = 0.0 if random.random() < 0.1 else random.uniform(0.6, 1.6)
-    to_grey = np.tile([0.114, 0.587, 0.299], (3, 1))
-    tint = random.normal(1, 0.05 * bool(saturation), (3, 1))
-    pixels = cv2.transform(pixels, tint * (saturation * np.eye(3) + (1 - saturation) * to_grey))
-
-    gamma, gain, fog = math.exp(random.normal(0, 0.22)), random.uniform(0.75, 1.25), 0.0
-    light = random.choice(["plain", "dusk", "harsh", "haze"], p=[0.68, 0.09, 0.17, 0.06])
-    brightness = pixels[::8, ::8].mean()
-    if light == "dusk" and brightness > 70:
-        gamma, gain = random.uniform(1.2, 2.0), random.uniform(0.35, 0.8)
-    elif light == "harsh":
-        gamma, gain = (
-            random.uniform(1.1, 1.8),
-            random.uniform(1.2, 2.0) * (1.5 if brightness < 90 else 1),
-        )
-    elif light == "haze":
-        fog = random.uniform(0.1, 0.4)
-    curve = gain * np.linspace(0, 1, 256) ** gamma * (1 - fog) + 0.8 * fog
-    return cv2.LUT(pixels, (255 * curve).clip(0, 255).astype(np.uint8))
-
-
-def _shaded(pixels: Array, random: Generator) -> Array:
-    """Blotches of shadow, as trees and bridges throw."""
-    coarse = random.random((random.integers(4, 24), random.integers(2, 12)), np.float32)
-    coarse[: int(len(coarse) * random.uniform(0, 0.6))] = 0
-    field = cv2.resize(coarse, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    shade = cv2.convertScaleAbs(((field - 0.55) * 12).clip(0, 1), alpha=random.uniform(70, 170))
-    return cv2.multiply(pixels, cv2.cvtColor(255 - shade, cv2.COLOR_GRAY2BGR), scale=1 / 255)

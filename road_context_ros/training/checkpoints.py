@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from road_context_ros import __version__
 from road_context_ros.core.atomic import check_free, staged
 from road_context_ros.core.errors import InputError, error_context
+from road_context_ros.core.version import VERSION
 from road_context_ros.task import Training
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Checkpoints:
         check_resumable(request)
         self._folder = checkpoint_folder(request)
         options = {k: repr(v) for k, v in asdict(request).items() if k not in MAY_CHANGE}
-        self._run = {"version": __version__, "data": _digest(data), **options}
+        self._run = {"version": VERSION, "data": _digest(data), **options}
         if not request.resume:
             discard_checkpoints(request)
         elif not (self._folder / RUN).exists():

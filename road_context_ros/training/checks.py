@@ -1,4 +1,4 @@
-"""What a user is told of the images that they adapt a model on."""
+"""Warnings about the data that a user adapts a model on."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -12,8 +12,8 @@ from road_context_ros.training.linear_head import unit
 
 log = logging.getLogger(__name__)
 
-THIN_CLASS = 20
-NEAR_DUPLICATE = 0.995
+MIN_CLASS_SIZE = 20
+DUPLICATE_SIMILARITY = 0.995
 MAX_COMPARED = 2000
 THUMBNAIL = (32, 24)
 
@@ -25,28 +25,30 @@ def warn_of_unusable(usable: Array) -> None:
         log.warning("%d black, white, noisy or smeared pictures are not learned from", unusable)
 
 
-def warn_of_thin_classes(labels: Sequence[str], truth: Array) -> None:
-    for label, count in zip(labels, np.bincount(truth, minlength=len(labels)), strict=True):
-        if count < THIN_CLASS:
+def warn_of_small_classes(labels: Sequence[str], y_true: Array) -> None:
+    for label, count in zip(labels, np.bincount(y_true, minlength=len(labels)), strict=True):
+        if count < MIN_CLASS_SIZE:
             log.warning(
-                "class %s is thin: %d pictures, where %d are wanted", label, count, THIN_CLASS
+                "class %s is thin: %d pictures, where %d are wanted", label, count, MIN_CLASS_SIZE
             )
 
 
-def warn_of_twins(groups: Sequence[str], look_of: Callable[[int], Array]) -> None:
-    """`look_of` gives a row's image as a unit vector."""
+def warn_of_duplicates(groups: Sequence[str], descriptor_of: Callable[[int], Array]) -> None:
+    """`descriptor_of` gives a row's image as a unit vector."""
     rows = range(0, len(groups), len(groups) // MAX_COMPARED + 1)
-    looks, owners = np.array([look_of(row) for row in rows]), np.array(groups)[rows]
-    twins = (looks @ looks.T > NEAR_DUPLICATE) & (owners != owners[:, np.newaxis])
-    if leaks := int(twins.any(axis=1).sum()):
+    descriptors, owners = np.array([descriptor_of(row) for row in rows]), np.array(groups)[rows]
+    duplicates = (descriptors @ descriptors.T > DUPLICATE_SIMILARITY) & (
+        owners != owners[:, np.newaxis]
+    )
+    if leaks := int(duplicates.any(axis=1).sum()):
         log.warning(
-            "%d pictures have a near twin in another group, so the scores flatter; "
+            "%d pictures have a near duplicate in another group, so the scores are too high; "
             "give each drive one group",
             leaks,
         )
 
 
-def thumbnail_look(image: CameraImage) -> Array:
+def thumbnail_descriptor(image: CameraImage) -> Array:
     """For where there is no embedding. Each row loses its mean, or all skies and roads match."""
     pixels = image.resized(THUMBNAIL).astype(np.float32)
     return unit((pixels - pixels.mean(axis=1, keepdims=True)).ravel())

@@ -1,4 +1,4 @@
-"""Small heads that answer for each cell of the backbone's `features`."""
+"""Small convolutional heads that predict for each cell of the backbone's `features`."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -13,7 +13,7 @@ from road_context_ros.training.onnx_graphs import stored_weights
 
 FEATURES = 96
 HIDDEN = 64
-RARE = -4.5
+PRIOR_LOGIT = -4.5
 """The logit that a head starts with: nearly every cell is empty."""
 
 
@@ -22,14 +22,14 @@ class DenseHead(nn.Module):
 
     outputs: ClassVar[tuple[str, ...]]
 
-    def __init__(self, starting_values: Sequence[float]) -> None:
+    def __init__(self, biases: Sequence[float]) -> None:
         super().__init__()
-        spread = nn.Conv2d(FEATURES, FEATURES, 3, padding=1, groups=FEATURES, bias=False)
-        last = nn.Conv2d(HIDDEN, len(starting_values), 1)
-        nn.init.dirac_(spread.weight, FEATURES)
+        depthwise = nn.Conv2d(FEATURES, FEATURES, 3, padding=1, groups=FEATURES, bias=False)
+        last = nn.Conv2d(HIDDEN, len(biases), 1)
+        nn.init.dirac_(depthwise.weight, FEATURES)
         nn.init.normal_(last.weight, std=0.01)
-        last.bias = nn.Parameter(torch.tensor(starting_values))
-        self.layers = nn.Sequential(spread, nn.Conv2d(FEATURES, HIDDEN, 1), nn.ReLU(), last)
+        last.bias = nn.Parameter(torch.tensor(biases))
+        self.layers = nn.Sequential(depthwise, nn.Conv2d(FEATURES, HIDDEN, 1), nn.ReLU(), last)
 
     def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
         raise NotImplementedError
@@ -43,8 +43,8 @@ class DenseHead(nn.Module):
         self.load_state_dict({name: torch.tensor(stored[name]) for name in self.state_dict()})
 
 
-def map_loss(logits: Tensor, wanted: Tensor) -> Tensor:
+def masked_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     """The mean cross-entropy, over the cells that are labelled."""
-    labelled = (wanted >= 0).float()
-    each = functional.binary_cross_entropy_with_logits(logits, wanted.clamp(0), reduction="none")
+    labelled = (targets >= 0).float()
+    each = functional.binary_cross_entropy_with_logits(logits, targets.clamp(0), reduction="none")
     return (each * labelled).sum() / labelled.sum().clamp(min=1)

@@ -9,10 +9,9 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
+from road_context_ros.core.imagenet import IMAGENET_MEAN, IMAGENET_STD
 from road_context_ros.training.onnx_graphs import IR_VERSION, OPSET
-
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_SPREAD = (0.229, 0.224, 0.225)
+from road_context_ros.training.standardiser import Standardiser
 
 
 class FromImage(torch.nn.Module):
@@ -20,14 +19,29 @@ class FromImage(torch.nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        spread = torch.tensor(IMAGENET_SPREAD)
+        std = torch.tensor(IMAGENET_STD)
         # One 1x1 convolution swaps the channels and normalises them.
         self.mix = torch.nn.Conv2d(3, 3, 1).requires_grad_(False)
-        self.mix.weight.copy_(torch.diag(1 / (255 * spread)).flip(1)[..., None, None])
-        self.mix.bias = torch.nn.Parameter(-torch.tensor(IMAGENET_MEAN) / spread, False)
+        self.mix.weight.copy_(torch.diag(1 / (255 * std)).flip(1)[..., None, None])
+        self.mix.bias = torch.nn.Parameter(-torch.tensor(IMAGENET_MEAN) / std, False)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         return self.mix.forward(image.permute(0, 3, 1, 2).float())
+
+
+class Standardise(torch.nn.Module):
+    """A Standardiser, inside the graph."""
+
+    def __init__(self, standardiser: Standardiser) -> None:
+        super().__init__()
+        self.mean, self.std = (torch.nn.Buffer(torch.tensor(part).float()) for part in standardiser)
+
+    @classmethod
+    def fit(cls, features: torch.Tensor) -> "Standardise":
+        return cls(Standardiser.fit(features.numpy(), floor=0.1))
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return (features - self.mean) / self.std
 
 
 def to_onnx(

@@ -1,4 +1,4 @@
-"""The lane finder's head, and what it learns from an image's lines."""
+"""The lane detector's head, and its loss."""
 
 from collections.abc import Sequence
 
@@ -9,20 +9,20 @@ from torch.nn import functional
 
 from road_context_ros.camera.detector import STRIDE
 from road_context_ros.training.augmentation import AugmentedSample
-from road_context_ros.training.dense_heads import RARE, DenseHead, map_loss
+from road_context_ros.training.dense_heads import PRIOR_LOGIT, DenseHead, masked_cross_entropy
 
 LINE_WEIGHT, VANISHING_WEIGHT = 12.0, 0.12
-VANISHING_SPREAD = 0.8
+VANISHING_SIGMA = 0.8
 """In cells."""
 
 
 class LineHead(DenseHead):
-    """Each cell answers for its four quarters' lines, and for holding the vanishing point."""
+    """A heat map of lines at half the stride, by pixel shuffle, and one of the vanishing point."""
 
     outputs = ("lines", "vanishing")
 
     def __init__(self) -> None:
-        super().__init__([RARE] * 4 + [0.0])
+        super().__init__([PRIOR_LOGIT] * 4 + [0.0])
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         raw = self.layers(features)
@@ -34,18 +34,18 @@ class LineHead(DenseHead):
         return functional.pixel_shuffle(raw[:, :4], 2)
 
     def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
-        lines = torch.from_numpy(np.stack([view.maps[:1] for view in views]))
-        loss = LINE_WEIGHT * map_loss(self.line_logits(raw), lines)
+        lines = raw.new_tensor(np.stack([view.maps[:1] for view in views]))
+        loss = LINE_WEIGHT * masked_cross_entropy(self.line_logits(raw), lines)
 
         rows, columns = raw.shape[2:]
-        points = torch.from_numpy(np.array([view.vanishing / STRIDE for view in views])).float()
-        known = ((points > 0) & (points < torch.tensor([columns, rows]))).all(1)
-        across, down = (
-            (
-                -((torch.arange(count) + 0.5 - places[:, None]) / VANISHING_SPREAD).square() / 2
-            ).softmax(1)
-            for count, places in zip((columns, rows), points[known].T, strict=True)
-        )
-        wanted = (down[:, :, None] * across[:, None]).flatten(1)
-        astray = functional.cross_entropy(raw[known, 4].flatten(1), wanted, reduction="sum")
-        return loss + VANISHING_WEIGHT * astray / max(int(known.sum()), len(views) // 4)
+        points = raw.new_tensor(np.array([view.vanishing / STRIDE for view in views]))
+        known = ((points > 0) & (points < raw.new_tensor([columns, rows]))).all(1)
+        across, down = map(_gaussians, points[known].T, (columns, rows))
+        targets = (down[:, :, None] * across[:, None]).flatten(1)
+        error = functional.cross_entropy(raw[known, 4].flatten(1), targets, reduction="sum")
+        return loss + VANISHING_WEIGHT * error / max(int(known.sum()), len(views) // 4)
+
+
+def _gaussians(means: Tensor, cells: int) -> Tensor:
+    offsets = torch.arange(cells, device=means.device) + 0.5 - means[:, None]
+    return (-(offsets / VANISHING_SIGMA).square() / 2).softmax(1)

@@ -1,4 +1,4 @@
-"""A head on an embedding: linear classes, and the distance to the nearest familiar image."""
+"""A head on an embedding: a linear probe, and an OOD score by the nearest prototype."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ class LinearHead:
     weights: Array
     """(D + 1) x classes, with the bias last."""
     prototypes: Array
-    """One vector for each kind of familiar image. Under unit length, it asks a closer match."""
+    """k-means centres of the training images. A shorter one than unit needs a closer match."""
 
     @classmethod
     def from_onnx(cls, network: bytes) -> "LinearHead":
@@ -32,15 +32,15 @@ class LinearHead:
         return cls(np.vstack([stored["weights"], stored["bias"]]), stored["prototypes"].T)
 
     def predict(self, embeddings: Array) -> tuple[Array, Array]:
-        """The logits and the strangeness, as the exported head gives them."""
+        """The logits and the OOD scores, as the exported head gives them."""
         return logits_of(self.weights, embeddings), ood_scores(self.prototypes, embeddings)
 
     def to_onnx(self) -> bytes:
         nodes = [
             make_node("LpNormalization", ["embedding"], ["direction"]),
             make_node("Gemm", ["direction", "weights", "bias"], ["logits"]),
-            make_node("MatMul", ["direction", "prototypes"], ["likeness"]),
-            make_node("ReduceMax", ["likeness"], ["nearest"]),
+            make_node("MatMul", ["direction", "prototypes"], ["similarity"]),
+            make_node("ReduceMax", ["similarity"], ["nearest"]),
             make_node("Sub", ["one", "nearest"], ["strangeness"]),
         ]
         weights = {
@@ -65,23 +65,23 @@ def ood_scores(prototypes: Array, embeddings: Array) -> Array:
     return np.asarray(1 - (unit(embeddings) @ prototypes.T).max(axis=1))
 
 
-def balanced_weights(truth: Array) -> Array:
+def balanced_weights(y_true: Array) -> Array:
     """Each sample's weight, such that every class counts alike."""
-    counts = np.bincount(truth)
-    return np.asarray(len(truth) / np.count_nonzero(counts) / counts[truth])
+    counts = np.bincount(y_true)
+    return np.asarray(len(y_true) / np.count_nonzero(counts) / counts[y_true])
 
 
 def fit_weights(
     embeddings: Array,
     targets: Array,
     *,
-    pull: float,
+    l2: float,
     start: Array | None = None,
     sample_weights: Array | None = None,
 ) -> Array:
-    """Logistic regression on soft `targets`, with weights pulled towards `start` or zero.
+    """Logistic regression on soft `targets`, with an L2 penalty about `start` (L2-SP) or zero.
 
-    scikit-learn can only pull towards zero, which would forget the model being adapted.
+    scikit-learn penalises only about zero, which would forget the model being adapted.
     """
     inputs = np.column_stack([unit(embeddings), np.ones(len(embeddings))])
     origin = np.zeros((inputs.shape[1], targets.shape[1])) if start is None else start
@@ -89,9 +89,9 @@ def fit_weights(
 
     def loss_and_gradient(flat: Array) -> tuple[float, Array]:
         change = flat.reshape(origin.shape)
-        shares = softmax(inputs @ (origin + change))
-        loss = -(weight * targets * np.log(shares.clip(1e-300))).sum() + pull * flat @ flat / 2
-        return loss, (inputs.T @ (weight * (shares - targets)) + pull * change).ravel()
+        probabilities = softmax(inputs @ (origin + change))
+        loss = -(weight * targets * np.log(probabilities.clip(1e-300))).sum() + l2 * flat @ flat / 2
+        return loss, (inputs.T @ (weight * (probabilities - targets)) + l2 * change).ravel()
 
     best = minimize(loss_and_gradient, np.zeros(origin.size), jac=True, method="L-BFGS-B")
     return np.asarray(origin + best.x.reshape(origin.shape))
@@ -103,7 +103,7 @@ def fit_prototypes(embeddings: Array, count: int, seed: int = 0) -> Array:
     return unit(clusters.cluster_centers_)
 
 
-def fit_temperature(logits: Array, truth: Array) -> float:
+def fit_temperature(logits: Array, y_true: Array) -> float:
     """The divisor of held-out logits that gives the least log loss."""
-    best = minimize_scalar(lambda t: log_loss(softmax(logits / t), truth), bounds=(0.5, 10))
+    best = minimize_scalar(lambda t: log_loss(softmax(logits / t), y_true), bounds=(0.5, 10))
     return round(float(best.x), 3)

@@ -15,8 +15,8 @@ from road_context_ros.datasets.scenes import LabelledImage
 from road_context_ros.io.image_files import read_image
 
 MAP_WIDTH = 320
-RIDGE_SPREAD = 1.3
-SURE_EDGE = 0.5
+LINE_SIGMA = 1.3
+MIN_EDGE_CONFIDENCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,11 @@ class TrainingSample:
             masks.get("bank_mask"),
         )
 
+    def arrays(self) -> list[Array]:
+        """Its content, for a Trainer to tell one data set from another."""
+        labels = self.boxes, self.lines, self.vanishing, self.road, self.banks
+        return [self.image().bgr, *(np.empty(0) if part is None else part for part in labels)]
+
 
 def map_size(size: Size) -> Size:
     return MAP_WIDTH, max(round(MAP_WIDTH * size[1] / size[0]), 1)
@@ -65,14 +70,14 @@ def paint(lanes: Sequence[Array], size: Size) -> Array:
 
 def ridges(mask: Array) -> Array:
     """Lines of any thickness as soft ridges, which peak in the middle at the mask's certainty."""
-    soft = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), RIDGE_SPREAD)
+    soft = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), LINE_SIGMA)
     near = np.ones((7, 7), np.uint8)
     certainty = (1.25 * cv2.dilate(mask, near)).clip(0, 255)
     return np.asarray(certainty * soft / (cv2.dilate(soft, near) + 1), np.uint8)
 
 
 def find_vanishing(lines: Array, size: Size) -> Array | None:
-    """The pixel where a lane's two edges meet, if both are plain."""
+    """The pixel where a lane's two edges meet, if both are clear."""
     straight = cv2.HoughLines((lines > 190).astype(np.uint8), 1, np.pi / 120, 14)
     found = np.empty((0, 2)) if straight is None else straight.reshape(-1, 2)
     # OpenCV gives the angle of each line's normal, and the best supported lines first.
@@ -84,5 +89,7 @@ def find_vanishing(lines: Array, size: Size) -> Array | None:
     crossing = np.linalg.solve(np.column_stack([np.cos(angles), np.sin(angles)]), distances)
     heat = cv2.resize(lines, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) / np.float32(255)
     detection = trace_lane(heat, crossing * size[0] / MAP_WIDTH, Intrinsics.guessed(size))
-    plain = all(edge and edge.confidence > SURE_EDGE for edge in (detection.left, detection.right))
-    return detection.vanishing if plain else None
+    confident = all(
+        edge and edge.confidence > MIN_EDGE_CONFIDENCE for edge in (detection.left, detection.right)
+    )
+    return detection.vanishing if confident else None

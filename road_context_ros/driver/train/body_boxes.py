@@ -1,17 +1,16 @@
 """Boxes around drivers, to train the body detector on."""
 
 import numpy as np
-import torch
 from tqdm import tqdm
 
 from road_context_ros.core.errors import InputError
+from road_context_ros.core.image import resize
 from road_context_ros.core.types import Array
-from road_context_ros.driver.train.dataset import CabinDataset, stacked
+from road_context_ros.driver.train.dataset import CabinDataset
 from road_context_ros.io.tables import read_rows
-from road_context_ros.training.export import FromImage
+from road_context_ros.training.teachers.detr import DetrTeacher
 
-TEACHER = "facebook/detr-resnet-50"
-MAX_TAUGHT = 160
+MAX_TEACHER_IMAGES, TEACHER_SIZE = 160, (320, 240)
 CORNERS = ("x0", "y0", "x1", "y1")
 
 
@@ -31,20 +30,11 @@ def body_boxes(dataset: CabinDataset) -> dict[int, Array]:
     return boxes
 
 
-@torch.no_grad()
 def _from_teacher(dataset: CabinDataset) -> dict[int, Array]:
-    from transformers import DetrForObjectDetection
-
-    teacher = DetrForObjectDetection.from_pretrained(TEACHER).eval()
-    person, normalise = teacher.config.label2id["person"], FromImage()
-    boxes = {}
-    chosen = dataset.random.permutation(len(dataset.images))[:MAX_TAUGHT]
-    for index in tqdm(chosen, "finding drivers", leave=False, delay=1):
-        found = teacher(normalise(torch.from_numpy(stacked([dataset.images[index]], (320, 240)))))
-        centres, extents = found.pred_boxes[0].chunk(2, dim=1)
-        # The driver is the largest person; a passenger's legs may show too.
-        best = (found.logits[0].softmax(1)[:, person] * extents.prod(1)).argmax()
-        boxes[int(index)] = torch.cat([centres - extents / 2, centres + extents / 2], 1)[
-            best
-        ].numpy()
-    return boxes
+    """The driver is the largest person; a passenger's legs may show too."""
+    teacher = DetrTeacher(dataset.trainer.device)
+    rows = dataset.random.permutation(len(dataset.images))[:MAX_TEACHER_IMAGES].tolist()
+    return {
+        row: teacher.largest_person(resize(dataset.images[row], TEACHER_SIZE))
+        for row in tqdm(rows, "finding drivers", leave=False, delay=1)
+    }

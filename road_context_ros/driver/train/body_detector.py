@@ -53,14 +53,14 @@ def _window_features(image: Tensor, windows: Tensor) -> Tensor:
 class CascadeStage(nn.Module):
     """Boosted stumps. Gives each window's margin: those below zero are rejected."""
 
-    def __init__(self, bodies: Tensor, others: Tensor, seed: int) -> None:
+    def __init__(self, positives: Tensor, negatives: Tensor, seed: int) -> None:
         super().__init__()
-        is_body = np.arange(len(bodies) + len(others)) < len(bodies)
+        is_body = np.arange(len(positives) + len(negatives)) < len(positives)
         stump = DecisionTreeClassifier(max_depth=1, max_features=0.2)
         boost = AdaBoostClassifier(stump, n_estimators=STUMPS, random_state=seed).fit(
-            torch.cat([bodies, others]).numpy(),
+            torch.cat([positives, negatives]).numpy(),
             is_body,
-            sample_weight=np.where(is_body, len(others), len(bodies)),
+            sample_weight=np.where(is_body, len(negatives), len(positives)),
         )
         trees = [estimator.tree_ for estimator in boost.estimators_]
         leaves = np.array([tree.value[-2:, 0].argmax(axis=1) for tree in trees])
@@ -68,11 +68,11 @@ class CascadeStage(nn.Module):
         self.features = nn.Buffer(torch.tensor([max(tree.feature[0], 0) for tree in trees]))
         self.thresholds = nn.Buffer(torch.tensor([tree.threshold[0] for tree in trees]).float())
         self.votes = nn.Buffer(torch.tensor(votes).float())
-        self.bar = 0.0
-        self.bar = float(self(bodies).quantile(1 - HIT_RATE))
+        self.offset = 0.0
+        self.offset = float(self(positives).quantile(1 - HIT_RATE))
 
     def forward(self, features: Tensor) -> Tensor:
-        return (features[:, self.features] > self.thresholds).float() @ self.votes - self.bar
+        return (features[:, self.features] > self.thresholds).float() @ self.votes - self.offset
 
 
 class BodyDetector(nn.Module):
@@ -85,20 +85,22 @@ class BodyDetector(nn.Module):
         self.windows = nn.Buffer(_windows())
         shown = torch.from_numpy(stacked([images[index] for index in boxes], size))
         features = torch.stack([_window_features(image, self.windows) for image in shown])
-        truth = torch.tensor(np.array(list(boxes.values()))).float()
-        overlap = box_iou(truth, self.windows)
-        bodies = features[overlap >= 0.92 * overlap.amax(1, keepdim=True)]
-        others = features[overlap < 0.6]
-        if not len(others):
+        true_boxes = torch.tensor(np.array(list(boxes.values()))).float()
+        iou = box_iou(true_boxes, self.windows)
+        positives = features[iou >= 0.92 * iou.amax(1, keepdim=True)]
+        negatives = features[iou < 0.6]
+        if not len(negatives):
             raise InputError("the body boxes leave no background to learn from")
         self.stages = nn.ModuleList()
-        while len(self.stages) < STAGES and len(others):
-            stage = CascadeStage(bodies, others[torch.randperm(len(others))[:MAX_NEGATIVES]], seed)
+        while len(self.stages) < STAGES and len(negatives):
+            stage = CascadeStage(
+                positives, negatives[torch.randperm(len(negatives))[:MAX_NEGATIVES]], seed
+            )
             self.stages.append(stage)
-            others = others[stage(others) >= 0]  # The next stage learns from this one's mistakes.
+            negatives = negatives[stage(negatives) >= 0]  # Hard-negative mining.
         found = torch.stack([self(image) for image in shown])
         log.info(
-            "body detector: mean overlap %.2f in training", box_iou(truth, found).diag().mean()
+            "body detector: mean IoU %.2f in training", box_iou(true_boxes, found).diag().mean()
         )
 
     def forward(self, image: Tensor) -> Tensor:

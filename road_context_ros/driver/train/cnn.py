@@ -2,21 +2,25 @@
 
 from itertools import pairwise
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from road_context_ros.core.image import size_of
 from road_context_ros.core.types import Array
 from road_context_ros.driver.model import LABELS
-from road_context_ros.driver.train.augmentation import rotate
 from road_context_ros.driver.train.dataset import CabinDataset, stacked
-from road_context_ros.driver.train.fitting import BATCH, CabinNetwork, Outputs, fit, steps_for
+from road_context_ros.driver.train.network import BATCH, CabinNetwork, Outputs, cross_entropy
+from road_context_ros.training.loop import steps_for
 
 EPOCHS = 20
 WIDTHS = (3, 32, 64, 128)
 
 
 class SmallCnn(CabinNetwork):
+    """Three convolutions with dropout, on images less their mean colour."""
+
     size = (64, 48)
 
     def __init__(self, mean: Array) -> None:
@@ -39,15 +43,18 @@ def train_cnn(dataset: CabinDataset) -> CabinNetwork:
     images, targets = stacked(dataset.images, SmallCnn.size), dataset.targets
     network = SmallCnn(images.mean(axis=(0, 1, 2)))
 
-    def draw_batch() -> tuple[Tensor, Array]:
-        chosen = dataset.random.integers(len(images), size=BATCH)
-        turned = [rotate(image, dataset.random) for image in images[chosen]]
-        return torch.from_numpy(np.stack(turned)), targets[chosen]
+    def draw_batch(random: np.random.Generator) -> tuple[Array, Array]:
+        rows = random.integers(len(images), size=BATCH)
+        return np.stack([random_rotation(image, random) for image in images[rows]]), targets[rows]
 
-    fit(
-        network,
-        draw_batch,
-        steps=steps_for(dataset.epochs(EPOCHS), len(images)),
-        learning_rate=1e-3,
-    )
+    steps = steps_for(dataset.request.epochs or EPOCHS, len(images), BATCH)
+    loss = cross_entropy(network, draw_batch)
+    dataset.trainer.fit(network, loss, steps=steps, learning_rate=1e-3, max_grad_norm=1)
     return network
+
+
+def random_rotation(image: Array, random: np.random.Generator) -> Array:
+    """The paper's only augmentation: up to 10 degrees either way."""
+    width, height = size_of(image)
+    rotation = cv2.getRotationMatrix2D((width / 2, height / 2), random.uniform(-10, 10), 1)
+    return cv2.warpAffine(image, rotation, (width, height), borderMode=cv2.BORDER_REPLICATE)

@@ -1,17 +1,11 @@
 """The default's network: a ConvNeXt-Atto that classifies each place in the image."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
 
-from road_context_ros.core.image import resize
-from road_context_ros.core.types import Array
 from road_context_ros.driver.model import LABELS
-from road_context_ros.driver.train.fitting import CabinNetwork, Outputs
-from road_context_ros.scenery.cabin import render_cabin
+from road_context_ros.driver.train.network import CabinNetwork, Outputs
 from road_context_ros.training.export import FromImage
 
 PRETRAINED = "convnext_atto.d2_in1k"
@@ -42,12 +36,13 @@ def _swap_gelu_for_silu(mlp: timm.layers.Mlp) -> None:
 
 
 class ConvNext(CabinNetwork):
+    """Its first stage and its depthwise kernels are frozen."""
+
     size = SIZE
 
     def __init__(self, *, pretrained: bool) -> None:
         super().__init__()
         body = timm.create_model(PRETRAINED, pretrained=pretrained, drop_path_rate=0.1)
-        self._from_imagenet = pretrained
         self.normalise = FromImage()
         self.stem, self.stages, self.norm = body.stem, body.stages, body.head.norm
         self.classes = nn.Conv2d(body.num_features, len(LABELS), 1)
@@ -75,7 +70,7 @@ class ConvNext(CabinNetwork):
         return {"logits": maps.mean((2, 3)), "embedding": embedding, "activation": maps}
 
     @torch.no_grad()
-    def streamlined(self) -> "ConvNext":
+    def fused_for_export(self) -> "ConvNext":
         """The form that is exported: channels last, and each scale merged into a layer."""
         for stage in self.stages:
             for block in stage.blocks:
@@ -85,13 +80,3 @@ class ConvNext(CabinNetwork):
                 block.norm, block.gamma, block.use_conv_mlp = norm, None, False
         self.stages[0].requires_grad_(False)
         return self
-
-    def also_familiar(self) -> Sequence[Array]:
-        return simulated_cabins()[0][::2] if self._from_imagenet else ()
-
-
-def simulated_cabins() -> tuple[list[Array], Array]:
-    """Drawn frames of each activity, so that the demo works with no footage."""
-    truth = np.arange(30 * len(LABELS)) % len(LABELS)
-    drawn = (render_cabin(LABELS[c], 0.37 * n, seed=1000 + n) for n, c in enumerate(truth))
-    return [resize(image, SIZE) for image in drawn], truth

@@ -1,35 +1,35 @@
-"""The default's recipe: learn the labelled drivers, label the others, and learn from all."""
+"""The default's recipe: self-training. Learn the labelled drivers, label the rest, repeat."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from road_context_ros.core.image import resize
 from road_context_ros.core.predictions import softmax
-from road_context_ros.core.types import Array, Size
-from road_context_ros.driver.train.convnext import SIZE, ConvNext, simulated_cabins
+from road_context_ros.core.types import Array, Json, Size
+from road_context_ros.driver.model import LABELS
+from road_context_ros.driver.settings import DriverSettings
+from road_context_ros.driver.train.convnext import SIZE, ConvNext
 from road_context_ros.driver.train.dataset import CabinDataset, are_sharp, one_hot
-from road_context_ros.driver.train.fitting import (
-    CabinNetwork,
-    batches,
-    fast_arithmetic,
-    fit,
-    infer,
-    steps_for,
-)
-from road_context_ros.driver.train.pseudo_labels import LabelPropagation
-from road_context_ros.driver.train.sampler import DECAY, LABEL_SMOOTHING, BatchSampler
+from road_context_ros.driver.train.export import export_and_calibrate, save
+from road_context_ros.driver.train.label_propagation import LabelPropagation
+from road_context_ros.driver.train.network import CabinNetwork, batches, infer
+from road_context_ros.driver.train.sampler import BatchSampler, fine_tune
+from road_context_ros.scenery.cabin import render_cabin
+from road_context_ros.task import Training
+from road_context_ros.training.loop import steps_for
 
 EPOCHS, BATCH = 7, 64
-SIMULATED_SHARE = 0.01
+DRAWINGS, DRAWN_FRACTION = 300, 0.01
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class TrainingStage:
+class TrainingStage(NamedTuple):
     size: Size
     learning_rate: float
 
@@ -43,20 +43,46 @@ STAGES = (
 )
 
 
-def train_convnext(dataset: CabinDataset) -> CabinNetwork:
-    network = ConvNext(pretrained=True)
+def train(request: Training, settings: DriverSettings) -> Json:
+    dataset = CabinDataset.prepare(request, settings)
+    drawn_classes = np.arange(DRAWINGS if request.drawings else 0) % len(LABELS)
+    drawings = [
+        resize(render_cabin(LABELS[activity], 0.37 * number, seed=1000 + number), SIZE)
+        for number, activity in enumerate(drawn_classes)
+    ]
+    network = _self_train(dataset, drawings, one_hot(drawn_classes))
+    card, exported = export_and_calibrate(network, dataset, drawings[::2])
+    return save(request, replace(card, training=card.training | {"drawn": len(drawings)}), exported)
+
+
+def _self_train(
+    dataset: CabinDataset, drawings: Sequence[Array], drawn_targets: Array
+) -> CabinNetwork:
+    network, trainer = ConvNext(pretrained=True), dataset.trainer
     network.to(memory_format=torch.channels_last)
-    look_alikes = LabelPropagation(dataset.unlabelled) if dataset.unlabelled else None
+    graph = LabelPropagation(dataset.unlabelled) if dataset.unlabelled else None
     images, targets = dataset.images, dataset.targets
     for stage in STAGES:
-        _learn(network, images, targets, stage, dataset)
-        if look_alikes is not None and stage is not STAGES[-1]:
-            with fast_arithmetic():
-                logits = infer(network, batches(dataset.unlabelled, stage.size), "logits")
-            kept, labels = look_alikes.agreed_labels(softmax(logits))
-            images = dataset.images + [dataset.unlabelled[index] for index in kept]
+        weights = sample_weights_of(images, targets.argmax(axis=1))
+        steps = steps_for(dataset.request.epochs or EPOCHS, weights.sum(), BATCH)
+        log.info("%d steps at %dx%d on %d pictures", steps, *stage.size, len(images))
+        sampler = BatchSampler(
+            [*images, *drawings],
+            np.vstack([targets, drawn_targets]),
+            np.append(weights, [DRAWN_FRACTION * weights.sum() / DRAWINGS] * len(drawings)),
+            stage.size,
+            BATCH,
+        )
+        fine_tune(
+            trainer, network, sampler, steps=steps, learning_rate=stage.learning_rate, muon=True
+        )
+        if graph and stage is not STAGES[-1]:
+            unlabelled = batches(dataset.unlabelled, stage.size)
+            logits = infer(network, unlabelled, "logits", trainer.device)
+            kept, labels = graph.pseudo_labels(softmax(logits))
+            images = dataset.images + [dataset.unlabelled[row] for row in kept]
             targets = np.vstack([dataset.targets, labels])
-    return network.streamlined()
+    return network.fused_for_export()
 
 
 def sample_weights_of(images: Sequence[Array], classes: Array) -> Array:
@@ -69,33 +95,3 @@ def sample_weights_of(images: Sequence[Array], classes: Array) -> Array:
     _, kinds, counts = np.unique(classes[sharp], return_inverse=True, return_counts=True)
     sample_weights[sharp] = counts.mean() / counts[kinds]
     return np.asarray(sample_weights)
-
-
-def _learn(
-    network: CabinNetwork,
-    images: Sequence[Array],
-    targets: Array,
-    stage: TrainingStage,
-    dataset: CabinDataset,
-) -> None:
-    sample_weights = sample_weights_of(images, targets.argmax(axis=1))
-    total = sample_weights.sum()
-    steps = steps_for(dataset.epochs(EPOCHS), total, BATCH)
-    log.info("%d steps at %dx%d on %d pictures", steps, *stage.size, len(images))
-    drawn, drawn_truth = simulated_cabins()
-    sampler = BatchSampler(
-        [*images, *drawn],
-        np.vstack([targets, one_hot(drawn_truth)]),
-        np.append(sample_weights, [SIMULATED_SHARE * total / len(drawn)] * len(drawn)),
-        dataset.random,
-        stage.size,
-    )
-    fit(
-        network,
-        lambda: sampler.batch(BATCH),
-        steps=steps,
-        learning_rate=stage.learning_rate,
-        decay=DECAY,
-        label_smoothing=LABEL_SMOOTHING,
-        muon=True,
-    )

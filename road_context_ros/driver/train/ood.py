@@ -1,45 +1,52 @@
-"""Telling a known cabin from any other image, by Mahalanobis distance between embeddings."""
+"""Out-of-distribution (OOD) detection, by the Mahalanobis distance between embeddings."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from road_context_ros.driver.train.augmentation import change_light, change_sensor
+from road_context_ros.core.types import Array
 from road_context_ros.driver.train.dataset import CabinDataset, are_sharp
-from road_context_ros.driver.train.fitting import CabinNetwork, batches, fast_arithmetic, infer
+from road_context_ros.driver.train.network import CabinNetwork, Outputs, batches, infer
+from road_context_ros.driver.train.sampler import AUGMENTER
+from road_context_ros.training.export import Standardise
+from road_context_ros.training.standardiser import Standardiser
 
 MAX_IMAGES = 800
-# With fewer images than features, any new driver would look strange.
-MIN_VARIED = 300
+MIN_AUGMENTED = 300
+"""With fewer images than features, any new driver would be out of distribution."""
 SHRINKAGE = 0.02
+OTHER_CAMERA = replace(AUGMENTER, erasing=0, poor_sensor=1)
 
 
 class WithOodScore(nn.Module):
-    """The network as it is exported: `strangeness` takes the place of its embedding."""
+    """The network as it is exported: the OOD score, `strangeness`, replaces its embedding."""
 
-    def __init__(self, network: CabinNetwork, dataset: CabinDataset) -> None:
+    def __init__(
+        self, network: CabinNetwork, dataset: CabinDataset, drawings: Sequence[Array] = ()
+    ) -> None:
         super().__init__()
         self.network = network
         random, known = dataset.random, dataset.images + dataset.unlabelled
         sharp = random.permutation(np.flatnonzero(are_sharp(known, network.size)))
         # The unlabelled images get an equal part, since they may show many more drivers.
         labelled = sharp < len(dataset.images)
-        chosen = [*sharp[labelled][:MAX_IMAGES], *sharp[~labelled][:MAX_IMAGES]]
-        images = [*(known[index] for index in chosen), *network.also_familiar()]
-        varied = images * math.ceil(MIN_VARIED / len(images))
-        images += [change_sensor(change_light(image, random), random) for image in varied]
-        with fast_arithmetic():
-            embeddings = infer(network, batches(images, network.size), "embedding")
-        spread = embeddings.std(axis=0)
-        spread += 0.01 * spread.mean()  # A feature that never varied must not divide by zero.
-        variances, axes = np.linalg.eigh(np.cov(embeddings / spread, rowvar=False))
-        self.mean = nn.Buffer(torch.from_numpy(embeddings.mean(axis=0)))
-        self.spread = nn.Buffer(torch.from_numpy(spread))
+        rows = [*sharp[labelled][:MAX_IMAGES], *sharp[~labelled][:MAX_IMAGES]]
+        images = [*(known[row] for row in rows), *drawings]
+        repeated = images * math.ceil(MIN_AUGMENTED / len(images))
+        images += [OTHER_CAMERA(image, random) for image in repeated]
+        embeddings = infer(
+            network, batches(images, network.size), "embedding", dataset.trainer.device
+        )
+        standardiser = Standardiser.fit(embeddings, floor=0.01)
+        variances, axes = np.linalg.eigh(np.cov(standardiser(embeddings), rowvar=False))
+        self.standardise = Standardise(standardiser)
         self.whiten = nn.Buffer(torch.from_numpy(axes / np.sqrt(variances + SHRINKAGE)).float())
 
-    def forward(self, image: Tensor) -> dict[str, Tensor]:
+    def forward(self, image: Tensor) -> Outputs:
         outputs = self.network(image)
-        offset = (outputs.pop("embedding") - self.mean) / self.spread @ self.whiten
-        return {**outputs, "strangeness": (offset**2).mean(1).sqrt()}
+        whitened = self.standardise(outputs.pop("embedding")) @ self.whiten
+        return {**outputs, "strangeness": (whitened**2).mean(1).sqrt()}

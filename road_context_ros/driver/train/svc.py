@@ -1,8 +1,7 @@
 """The paper's support vector classifiers. scikit-learn fits them; they run as networks."""
 
 import logging
-from collections.abc import Callable
-from itertools import product
+from typing import Literal
 
 import numpy as np
 import torch
@@ -17,18 +16,17 @@ from road_context_ros.driver.model import LABELS
 from road_context_ros.driver.train.body_boxes import body_boxes
 from road_context_ros.driver.train.body_detector import BodyDetector, crops
 from road_context_ros.driver.train.dataset import CabinDataset
-from road_context_ros.driver.train.fitting import CabinNetwork, Outputs, batches
+from road_context_ros.driver.train.network import CabinNetwork, Outputs, batches
 from road_context_ros.evaluation.metrics import log_loss
 from road_context_ros.training.hog import block_features, cell_histograms
 from road_context_ros.training.linear_head import fit_temperature
 from road_context_ros.training.splits import group_folds
-from road_context_ros.training.svm import OneVsOneSVC, kernel
+from road_context_ros.training.svm import Kernel, KernelSVC, out_of_fold_logits
 
 PIXEL_SIZE = (64, 48)
 HOG_SIZE = (128, 96)
-PENALTIES = (1, 10, 100, 1000)
-GAMMAS = (None, 1e-3, 1e-2)
-"""None is the linear kernel."""
+PENALTIES = (1.0, 10.0, 100.0, 1000.0)
+KERNELS = (Kernel("linear"), Kernel("rbf", 1e-3), Kernel("rbf", 1e-2))
 # Features are scaled to this total variance, at which the paper's gammas are of use.
 VARIANCE = 100
 KEPT_VARIANCE = 0.95
@@ -39,16 +37,22 @@ log = logging.getLogger(__name__)
 
 
 class Pixels(nn.Module):
+    """Three colour planes, end to end."""
+
     def forward(self, image: Tensor) -> Tensor:
         return image.permute(0, 3, 1, 2).float().flatten(1)
 
 
 class Hog(nn.Module):
+    """Histograms of oriented gradients."""
+
     def forward(self, image: Tensor) -> Tensor:
         return block_features(cell_histograms(image))
 
 
 class BodyPixels(nn.Module):
+    """The pixels inside the body detector's box."""
+
     def __init__(self, detector: BodyDetector) -> None:
         super().__init__()
         self.detector = detector
@@ -82,6 +86,8 @@ class Components(nn.Module):
 
 
 class CabinSVC(CabinNetwork):
+    """An SVC on what `describe` makes of an image."""
+
     def __init__(
         self, dataset: CabinDataset, size: Size, describe: nn.Module, features: Tensor
     ) -> None:
@@ -89,66 +95,44 @@ class CabinSVC(CabinNetwork):
         self.size, self.describe = size, describe
         self.mean = nn.Buffer(features.mean(0))
         self.scale = float(VARIANCE / features.var(0).sum()) ** 0.5
-        self.points = nn.Buffer((features - self.mean) * self.scale)
-        grams = {gamma: kernel(self.points, self.points, gamma) for gamma in GAMMAS}
-        penalty, self.gamma = _grid_search(dataset, grams.__getitem__)
-        self.pairwise_svc = OneVsOneSVC(grams[self.gamma], dataset.truth, penalty, len(LABELS))
+        points = (features - self.mean) * self.scale
+        self.svc = KernelSVC(points, dataset.y_true, *_grid_search(dataset, points), len(LABELS))
 
     def forward(self, image: Tensor) -> Outputs:
         points = (self.describe(image) - self.mean) * self.scale
-        logits = self.pairwise_svc(kernel(points, self.points, self.gamma))
-        return {"logits": logits, "embedding": points[:, :: points.shape[1] // EMBEDDING + 1]}
+        return {
+            "logits": self.svc(points),
+            "embedding": points[:, :: points.shape[1] // EMBEDDING + 1],
+        }
 
 
-def _grid_search(
-    dataset: CabinDataset, gram_of: Callable[[float | None], Tensor]
-) -> tuple[float, float | None]:
-    """The penalty and gamma with the least log loss over five folds of drivers."""
-    groups = [example.group for example in dataset.examples]
+def _grid_search(dataset: CabinDataset, points: Tensor) -> tuple[Kernel, float]:
+    """The kernel and C with the least log loss over five folds of drivers."""
+    groups, y_true = [example.group for example in dataset.examples], dataset.y_true
     if len(set(groups)) < 2:
         raise InputError("the grid search needs three or more groups")
-    folds = group_folds(dataset.truth, groups, seed=dataset.request.seed)
-    truth = np.concatenate([dataset.truth[scored] for _, scored in folds])
-    losses = {}
-    for penalty, gamma in tqdm(list(product(PENALTIES, GAMMAS)), "searching", leave=False, delay=1):
-        parts = []
-        for fitted, scored in folds:
-            likeness = gram_of(gamma)[:, fitted]
-            parts.append(
-                OneVsOneSVC(likeness[fitted], dataset.truth[fitted], penalty, len(LABELS))(
-                    likeness[scored]
-                )
-            )
-        logits = torch.cat(parts).double().numpy()
-        losses[penalty, gamma] = log_loss(softmax(logits / fit_temperature(logits, truth)), truth)
-    penalty, gamma = min(losses, key=losses.__getitem__)
-    log.info("chose C=%g and %s", penalty, f"gamma={gamma:g}" if gamma else "the linear kernel")
-    return penalty, gamma
+    folds = group_folds(y_true, groups, seed=dataset.request.seed)
+    losses: dict[tuple[Kernel, float], float] = {}
+    for kernel in tqdm(KERNELS, "searching", leave=False, delay=1):
+        gram = kernel(points, points)
+        for penalty in PENALTIES:
+            logits = out_of_fold_logits(gram, y_true, penalty, len(LABELS), folds)
+            probabilities = softmax(logits / fit_temperature(logits, y_true))
+            losses[kernel, penalty] = log_loss(probabilities, y_true)
+    kernel, penalty = min(losses, key=losses.__getitem__)
+    log.info("chose the %s kernel, gamma=%g and C=%g", *kernel, penalty)
+    return kernel, penalty
 
 
 @torch.no_grad()
-def _train(
-    dataset: CabinDataset, size: Size, describe: nn.Module, *, reduce: bool = False
-) -> CabinNetwork:
+def train_svc(dataset: CabinDataset, kind: Literal["pixels", "hog", "body"], pca: bool) -> CabinSVC:
+    size = PIXEL_SIZE if kind == "pixels" else HOG_SIZE
+    describe: nn.Module = Hog() if kind == "hog" else Pixels()
+    if kind == "body":
+        detector = BodyDetector(dataset.images, body_boxes(dataset), size, dataset.request.seed)
+        describe = BodyPixels(detector)
     features = torch.cat([describe(batch) for batch in batches(dataset.images, size)])
-    if reduce:
+    if pca:
         components = Components(features)
         describe, features = nn.Sequential(describe, components), components(features)
     return CabinSVC(dataset, size, describe, features)
-
-
-def train_svc_pixels(dataset: CabinDataset) -> CabinNetwork:
-    return _train(dataset, PIXEL_SIZE, Pixels())
-
-
-def train_svc_hog(dataset: CabinDataset) -> CabinNetwork:
-    return _train(dataset, HOG_SIZE, Hog())
-
-
-def train_svc_pca(dataset: CabinDataset) -> CabinNetwork:
-    return _train(dataset, PIXEL_SIZE, Pixels(), reduce=True)
-
-
-def train_svc_box_pca(dataset: CabinDataset) -> CabinNetwork:
-    detector = BodyDetector(dataset.images, body_boxes(dataset), HOG_SIZE, dataset.request.seed)
-    return _train(dataset, HOG_SIZE, BodyPixels(detector), reduce=True)

@@ -5,6 +5,7 @@ To train on a CPU, the first four blocks stay frozen and their outputs are compu
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from typing import TypeAlias
 
 import numpy as np
 import timm
@@ -15,19 +16,18 @@ from torch.nn import functional
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.types import Array
 from road_context_ros.driver.model import LABELS
-from road_context_ros.driver.train.augmentation import rotate
+from road_context_ros.driver.train.cnn import random_rotation
 from road_context_ros.driver.train.dataset import CabinDataset, one_hot
-from road_context_ros.driver.train.fitting import (
+from road_context_ros.driver.train.network import (
     BATCH,
     CabinNetwork,
     Outputs,
     batches,
-    fast_arithmetic,
-    fit,
+    cross_entropy,
     infer,
-    steps_for,
 )
 from road_context_ros.training.export import FromImage
+from road_context_ros.training.loop import Trainer, steps_for
 
 PRETRAINED = "vgg16.tv_in1k"
 SIZE = (96, 64)
@@ -35,6 +35,9 @@ FIFTH_BLOCK = 24
 EPOCHS = 3
 LEARNING_RATE = 1e-4
 PSEUDO_EPOCHS = 2
+DROPOUT = 0.5
+
+Top: TypeAlias = Callable[[timm.models.VGG], nn.Module]
 
 
 class DenseTop(nn.Module):
@@ -50,7 +53,7 @@ class DenseTop(nn.Module):
         for weights, bias in ((shrunk, first.bias), (second.weight, second.bias)):
             dense = nn.Linear(weights[0].numel(), len(weights))
             dense.load_state_dict({"weight": weights.flatten(1), "bias": bias})
-            self.layers.extend([dense, nn.ReLU(), nn.Dropout(0.5)])
+            self.layers.extend([dense, nn.ReLU(), nn.Dropout(DROPOUT)])
         self.layers.append(nn.Linear(len(second.weight), len(LABELS)))
 
     def forward(self, features: Tensor) -> Outputs:
@@ -76,69 +79,69 @@ class PoolingTop(nn.Module):
 
 
 class MeanOfTops(nn.ModuleList):
+    """An ensemble, by the mean of its members' probabilities."""
+
     def forward(self, features: Tensor) -> Outputs:
-        answers = [top(features) for top in self]
-        chances = torch.stack([answer["logits"].softmax(1) for answer in answers]).mean(0)
-        return {**answers[-1], "logits": chances.clamp(min=1e-30).log()}
+        outputs = [top(features) for top in self]
+        probabilities = torch.stack([output["logits"].softmax(1) for output in outputs]).mean(0)
+        return {**outputs[-1], "logits": probabilities.clamp(min=1e-30).log()}
+
+
+class FrozenBlocks(nn.Module):
+    """The image's normalisation, and VGG-16's first four blocks."""
+
+    def __init__(self, vgg: timm.models.VGG) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(FromImage(), vgg.features[:FIFTH_BLOCK])
+
+    def forward(self, image: Tensor) -> Outputs:
+        return {"features": self.layers(image)}
 
 
 class Vgg(CabinNetwork):
+    """The frozen blocks, under one or more trained tops."""
+
     size = SIZE
 
-    def __init__(self, tops: Sequence[Callable[[timm.models.VGG], nn.Module]]) -> None:
+    def __init__(self, tops: Sequence[Top]) -> None:
         super().__init__()
         vgg = timm.create_model(PRETRAINED, pretrained=True)
-        self.frozen = nn.Sequential(FromImage(), vgg.features[:FIFTH_BLOCK])
+        self.frozen = FrozenBlocks(vgg)
         self.tops = MeanOfTops(top(vgg) for top in tops)
 
     def forward(self, image: Tensor) -> Outputs:
-        features = self.frozen(image)
+        features = self.frozen(image)["features"]
         return {**self.tops(features), "embedding": features.mean((2, 3))}
 
-    @torch.no_grad()
-    def features(self, images: Sequence[Array]) -> Tensor:
-        with fast_arithmetic():
-            return torch.cat([self.frozen(batch) for batch in batches(images, SIZE)])
+    def features(self, images: Sequence[Array], trainer: Trainer) -> Array:
+        return infer(self.frozen, batches(images, SIZE), "features", trainer.device)
 
-    def fit_tops(self, features: Tensor, targets: Array, steps: int, learning_rate: float) -> None:
-        def draw_batch() -> tuple[Tensor, Array]:
-            chosen = torch.randint(len(features), (BATCH,))
-            return features[chosen], targets[chosen.numpy()]
+    def fit_tops(
+        self, trainer: Trainer, features: Array, targets: Array, steps: int, learning_rate: float
+    ) -> None:
+        def draw_batch(random: np.random.Generator) -> tuple[Array, Array]:
+            rows = random.integers(len(features), size=BATCH)
+            return features[rows], targets[rows]
 
         for top in self.tops:
-            fit(top, draw_batch, steps=steps, learning_rate=learning_rate)
+            loss = cross_entropy(top, draw_batch)
+            trainer.fit(top, loss, steps=steps, learning_rate=learning_rate, max_grad_norm=1)
 
 
-def _transfer(
-    dataset: CabinDataset, *tops: Callable[[timm.models.VGG], nn.Module]
-) -> tuple[Vgg, Tensor]:
-    network = Vgg(tops)
-    turned = [rotate(image, dataset.random) for image in dataset.images]
-    features = network.features(dataset.images + turned)
-    steps = steps_for(dataset.epochs(EPOCHS), len(turned))
-    network.fit_tops(features, np.tile(dataset.targets, (2, 1)), steps, LEARNING_RATE)
-    return network, features[: len(turned)]
-
-
-def train_vgg16(dataset: CabinDataset) -> CabinNetwork:
-    return _transfer(dataset, DenseTop)[0]
-
-
-def train_vgg_gap(dataset: CabinDataset) -> CabinNetwork:
-    return _transfer(dataset, PoolingTop)[0]
-
-
-def train_ensemble(dataset: CabinDataset) -> CabinNetwork:
-    return _transfer(dataset, DenseTop, PoolingTop)[0]
-
-
-def train_pseudo_label(dataset: CabinDataset) -> CabinNetwork:
-    if not dataset.unlabelled:
+def train_vgg(dataset: CabinDataset, tops: Sequence[Top], *, pseudo_label: bool = False) -> Vgg:
+    if pseudo_label and not dataset.unlabelled:
         raise InputError("pseudo-label needs pictures to label: give a folder with --unlabelled")
-    network, labelled = _transfer(dataset, DenseTop, PoolingTop)
-    unlabelled = network.features(dataset.unlabelled)
-    guesses = infer(network.tops, torch.split(unlabelled.float(), BATCH), "logits").argmax(axis=1)
-    features = torch.cat([labelled, unlabelled])
-    targets = one_hot(np.concatenate([dataset.truth, guesses]))
-    network.fit_tops(features, targets, steps_for(PSEUDO_EPOCHS, len(features)), LEARNING_RATE / 10)
+    network, trainer, count = Vgg(tops), dataset.trainer, len(dataset.images)
+    rotated = [random_rotation(image, dataset.random) for image in dataset.images]
+    features = network.features(dataset.images + rotated, trainer)
+    steps = steps_for(dataset.request.epochs or EPOCHS, count, BATCH)
+    network.fit_tops(trainer, features, np.tile(dataset.targets, (2, 1)), steps, LEARNING_RATE)
+    if pseudo_label:
+        unlabelled = network.features(dataset.unlabelled, trainer)
+        inputs = torch.split(torch.from_numpy(unlabelled), BATCH)
+        predicted = infer(network.tops, inputs, "logits", trainer.device).argmax(axis=1)
+        features = np.concatenate([features[:count], unlabelled])
+        targets = one_hot(np.concatenate([dataset.y_true, predicted]))
+        steps = steps_for(PSEUDO_EPOCHS, len(features), BATCH)
+        network.fit_tops(trainer, features, targets, steps, LEARNING_RATE / 10)
     return network

@@ -20,14 +20,14 @@ from road_context_ros.training.line_head import LineHead
 
 
 class _EgoHead(LineHead):
-    """People often label only their own lane, so lines seen outside theirs are not unlearned."""
+    """People often label only their own lane, so lines found outside theirs are not unlearned."""
 
     def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
-        seen = (self.line_logits(raw).detach().sigmoid() > MIN_HEAT).numpy()
-        for view, [plain] in zip(views, seen, strict=True):
+        predicted = (self.line_logits(raw).sigmoid() > MIN_HEAT).numpy(force=True)
+        for view, [lines] in zip(views, predicted, strict=True):
             labelled = view.maps[0] > 0
             between = labelled.cumsum(axis=1) * labelled[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
-            view.maps[0, plain & ~between] = UNLABELLED
+            view.maps[0, lines & ~between] = UNLABELLED
         return super().loss(raw, views)
 
 
@@ -40,8 +40,8 @@ def train(request: Training, settings: LaneSettings) -> Json:
         _EgoHead(),
         scenes,
         request,
-        lambda model, scored: score_detector(
-            NetworkLaneDetector(model, Runtime()), scored, settings.min_confidence
+        lambda model, test: score_detector(
+            NetworkLaneDetector(model, Runtime()), test, settings.min_confidence
         ),
         "edges_found",
     )

@@ -1,4 +1,4 @@
-"""Tuning a finder to labelled lanes: where the road runs to, and how bright its paint is."""
+"""Tuning the paper's detectors to labelled lanes: the vanishing point, and the paint's contrast."""
 
 import logging
 from collections.abc import Sequence
@@ -34,11 +34,11 @@ def train(request: Training, settings: LaneSettings) -> Json:
     if not scenes:
         raise InputError(f"{request.manifest}: no lane is labelled as a polyline")
     rows = group_folds(np.zeros(len(scenes)), [s.group for s in scenes], seed=request.seed)[0]
-    fitted, scored = ([scenes[row] for row in own] for own in rows)
-    fitted = fitted[:: 1 + len(fitted) // MAX_FRAMES]
+    training, test = ([scenes[row] for row in own] for own in rows)
+    training = training[:: 1 + len(training) // MAX_FRAMES]
 
-    def merit(tuning: Tuning) -> int:
-        frames, _ = mark_frames(detector(tuning, settings), fitted, settings.min_confidence)
+    def objective(tuning: Tuning) -> int:
+        frames, _ = mark_frames(detector(tuning, settings), training, settings.min_confidence)
         right, false = (
             sum(f.count(o) for f in frames)
             for o in (MatchOutcome.TRUE_POSITIVE, MatchOutcome.FALSE_POSITIVE)
@@ -46,22 +46,22 @@ def train(request: Training, settings: LaneSettings) -> Json:
         log.info("contrast %g: %d edges right, %d false", tuning.contrast, right, false)
         return 2 * right - false
 
-    placed = _placed(fitted)
-    best = max((replace(placed, contrast=contrast) for contrast in CONTRASTS), key=merit)
-    scores = score_detector(detector(best, settings), scored, settings.min_confidence)
+    start = _with_vanishing_point(training)
+    best = max((replace(start, contrast=contrast) for contrast in CONTRASTS), key=objective)
+    scores = score_detector(detector(best, settings), test, settings.min_confidence)
     card = ModelCard(
         task=Lane.task,
         method=request.method,
         labels=[],
         calibration=asdict(best),
         scores=scores,
-        training=describe_training(request, len(fitted)),
+        training=describe_training(request, len(training)),
     )
     save_model(request.out, card, {}, overwrite=request.overwrite)
     return scores
 
 
-def _placed(scenes: Sequence[LabelledImage]) -> Tuning:
+def _with_vanishing_point(scenes: Sequence[LabelledImage]) -> Tuning:
     """Takes the median of where the labelled edges meet."""
     meetings = []
     for scene in scenes:

@@ -15,7 +15,7 @@ from road_context_ros.narrowing.fusion import FusedClassifier
 from road_context_ros.narrowing.settings import NarrowingSettings
 from road_context_ros.narrowing.train.cue_heads import CueDataset, CueEnsemble, CueHead
 from road_context_ros.task import Training
-from road_context_ros.training.adapt import adapted_card, adapted_head, warn_of_flaws
+from road_context_ros.training.adapt import adapted_card, adapted_head, compare_scores
 from road_context_ros.training.linear_head import LinearHead
 
 
@@ -25,25 +25,29 @@ def train(request: Training, settings: NarrowingSettings) -> Json:
     data = CueDataset.of(default.surface, read_manifest(request.manifest, Level.texts()))
     old = {cue: CueHead.from_onnx(model.network(cue)) for cue in default.cues}
     samples = {cue: data.embedded(cue, head) for cue, head in old.items()}
-    warn_of_flaws(samples[APPEARANCE])
+    samples[APPEARANCE].warn_of_flaws()
 
-    familiar = LinearHead.from_onnx(model.network(HEAD)).prototypes
-    known = model.card.calibration
+    prototypes = LinearHead.from_onnx(model.network(HEAD)).prototypes
+    calibration = model.card.calibration
     ensemble = CueEnsemble(
-        old, familiar, known["strangeness_limit"], known["temperature"], known["offsets"]
+        old,
+        prototypes,
+        calibration["strangeness_limit"],
+        calibration["temperature"],
+        calibration["offsets"],
     )
 
-    def fit(chosen: Array) -> CueEnsemble:
+    def fit(rows: Array) -> CueEnsemble:
         heads = {
-            cue: replace(each, head=adapted_head(each.head, samples[cue], request.seed, chosen))
+            cue: replace(each, head=adapted_head(each.head, samples[cue], request.seed, rows))
             for cue, each in old.items()
         }
-        more = data.prototypes(chosen, request.seed)
-        return replace(ensemble, heads=heads, familiar=np.vstack([familiar, more]))
+        more = data.prototypes(rows, request.seed)
+        return replace(ensemble, heads=heads, prototypes=np.vstack([prototypes, more]))
 
-    before = data.scores([(ensemble, data.everything)])
+    before = data.scores([(ensemble, data.all_rows)])
     after = data.scores(data.fit_folds(fit, request.seed))
-    card = adapted_card(model.card, request, before, after)
-    networks = model.networks() | fit(data.everything).networks()
+    card = replace(adapted_card(model.card, request, len(data.y_true)), scores=after)
+    networks = model.networks() | fit(data.all_rows).networks()
     save_model(request.out, card, networks, overwrite=request.overwrite)
-    return {"before": before, "after": after}
+    return compare_scores(before, after)

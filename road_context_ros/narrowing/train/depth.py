@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from tqdm import trange
+from torch import Tensor
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.image import resize
@@ -26,6 +26,8 @@ from road_context_ros.narrowing.train.depth_networks import (
 )
 from road_context_ros.task import Training
 from road_context_ros.training.export import to_onnx
+from road_context_ros.training.loop import Step, Trainer, steps_for
+from road_context_ros.training.photometric import Augmenter
 from road_context_ros.training.provenance import describe_training
 
 log = logging.getLogger(__name__)
@@ -34,7 +36,8 @@ PERIOD = 0.075
 """The least seconds between the frames that are kept."""
 MAX_FRAMES = 2000
 """From one recording: about three minutes, in 75 MB."""
-EPOCHS, BATCH, RATE = 12, 8, 1.5e-3
+EPOCHS, BATCH, LEARNING_RATE = 12, 8, 1.5e-3
+AUGMENTER = Augmenter(tint=0.06, log_gamma=(-0.7, 0.4))
 
 
 def train(request: Training, settings: NarrowingSettings) -> Json:
@@ -44,24 +47,21 @@ def train(request: Training, settings: NarrowingSettings) -> Json:
     if len(triples) < BATCH:
         raise InputError(f"{request.manifest}: depth is learned from videos or bags of driving")
 
-    torch.manual_seed(request.seed)
+    trainer = Trainer(request, clips)
     depth, pose = DepthNetwork(), PoseNetwork()
-    both = torch.nn.ModuleList([depth, pose])
-    both.to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(both.parameters(), fused=True)
-    steps = (request.epochs or EPOCHS) * len(triples) // BATCH
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.1)
-    losses = []
-    for _ in trange(steps, desc="depth", leave=False, disable=None):
-        batch = np.array([triples[row] for row in torch.randint(len(triples), (BATCH,)).tolist()])
-        loss = reprojection_loss(depth, pose, torch.from_numpy(batch).flip(-1).movedim(-1, 2) / 255)
-        optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        optimiser.step()
-        schedule.step()
-        losses.append(loss.item())
+    both = torch.nn.ModuleList([depth, pose]).to(memory_format=torch.channels_last)
+    steps = steps_for(request.epochs or EPOCHS, len(triples), BATCH)
+    both.losses = torch.nn.Buffer(torch.zeros(steps))
 
-    first, *_, last = np.array_split(losses, min(len(losses), 50)) * 2
+    def loss(step: Step) -> Tensor:
+        batch = [triples[row] for row in step.random.integers(len(triples), size=BATCH)]
+        bgr = np.array([[*triple, AUGMENTER(triple[1], step.random)] for triple in batch])
+        value = reprojection_loss(depth, pose, step.tensor(bgr).flip(-1).movedim(-1, 2) / 255)
+        both.get_buffer("losses")[step.index] = value.detach()
+        return value
+
+    trainer.fit(both, loss, steps=steps, learning_rate=LEARNING_RATE, weight_decay=0.01)
+    first, *_, last = both.get_buffer("losses").tensor_split(min(steps, 50)) * 2
     card = ModelCard(
         task=DEPTH,
         method=DEPTH,

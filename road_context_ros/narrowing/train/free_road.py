@@ -20,24 +20,28 @@ from road_context_ros.io.image_files import read_image
 from road_context_ros.narrowing.corridor import FREE_ROAD
 from road_context_ros.scenery.road import BANKS, Scene
 from road_context_ros.scenery.stage import FAR, NEAR, Stage
-from road_context_ros.training.dense_heads import DenseHead, map_loss
+from road_context_ros.task import Training
+from road_context_ros.training.dense_heads import DenseHead, masked_cross_entropy
+from road_context_ros.training.loop import Step, Trainer
 
 MASKS = "lanes.jsonl"
 MAX_SAMPLES = 160
 """Of each source. One takes 0.7 MB."""
 WIDE = (640, 360)
-PASSES, RATE = 5, 4e-3
+EPOCHS, LEARNING_RATE = 5, 4e-3
 
 
 class MaskSample(NamedTuple):
-    features: Tensor
-    free: Tensor
+    """The backbone's features of an image, and which of their cells are free road."""
+
+    features: Array
+    free: Array
 
     @classmethod
     def of(cls, surface: BackboneHead, image: CameraImage, free: Array) -> "MaskSample":
         features = surface.run(image)["features"]
         cells = resize(free, (features.shape[3], features.shape[2]))
-        return cls(torch.from_numpy(features).half(), torch.from_numpy(cells)[None, None])
+        return cls(features.astype(np.float16), cells[None, None])
 
 
 class FreeRoadHead(DenseHead):
@@ -52,20 +56,31 @@ class FreeRoadHead(DenseHead):
         return torch.sigmoid(self.layers(features)[:, :1])
 
 
-def fit_free_road(start: bytes, sources: Sequence[Sequence[MaskSample]], seed: int) -> FreeRoadHead:
-    """Each step takes one lesson from each source, so that the few real ones are not drowned."""
-    head, random = FreeRoadHead(), np.random.default_rng(seed)
+def fit_free_road(
+    request: Training, start: bytes, sources: Sequence[Sequence[MaskSample]]
+) -> FreeRoadHead:
+    """Each step takes one sample of each source, so that the few real ones are not drowned."""
+    sources, head = [samples for samples in sources if samples], FreeRoadHead()
     head.load_onnx(start)
-    steps = PASSES * max(map(len, sources))
-    optimiser = torch.optim.Adam(head.parameters(), RATE)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
-    for _ in range(steps):
-        optimiser.zero_grad()
-        for samples in filter(None, sources):
-            features, free = samples[int(random.integers(len(samples)))]
-            torch.autograd.backward(map_loss(head.layers(features.float())[:, :1], free))
-        optimiser.step()
-        schedule.step()
+
+    def loss(step: Step) -> Tensor:
+        batch = [samples[int(step.random.integers(len(samples)))] for samples in sources]
+        losses = [
+            masked_cross_entropy(
+                head.layers(step.tensor(features).float())[:, :1], step.tensor(free)
+            )
+            for features, free in batch
+        ]
+        return torch.stack(losses).sum()
+
+    if sources:
+        Trainer(request, (part for samples in sources for each in samples for part in each)).fit(
+            head,
+            loss,
+            steps=EPOCHS * max(map(len, sources)),
+            learning_rate=LEARNING_RATE,
+            schedule=lambda done: 1 - done,
+        )
     return head
 
 

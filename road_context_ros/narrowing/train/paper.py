@@ -41,43 +41,43 @@ def train(request: Training, settings: NarrowingSettings) -> Json:
     method, labels = request.method, Level.texts()
     depth, depth_size = _depth_network(request.depth)
     examples = read_manifest(request.manifest, labels)
-    truth = np.array([labels.index(example.label) for example in examples])
+    y_true = np.array([labels.index(example.label) for example in examples])
     groups = np.array([example.group for example in examples])
-    _check_amount(truth, groups)
+    _check_amount(y_true, groups)
     vehicles = ModelFolder.load(Vehicles.task)
     with error_context(request.depth or DEPTH, Exception):
-        finder = DepthEstimator(Network(depth), depth_size)
+        depth_estimator = DepthEstimator(Network(depth), depth_size)
     detector = CellDetector(vehicles, Runtime())
     features = stacked(
         [
-            window_features(window.add(time, look(example.image(), detector, finder)))
+            window_features(window.add(time, look(example.image(), detector, depth_estimator)))
             for example, window, time in in_windows(examples)
         ]
     )
 
     torch.manual_seed(request.seed)
-    folds = group_folds(truth, groups.tolist(), seed=request.seed)
-    networks = [_fit(method, chosen_rows(features, f), truth[f], groups[f]) for f, _ in folds]
+    folds = group_folds(y_true, groups.tolist(), seed=request.seed)
+    networks = [_fit(method, chosen_rows(features, f), y_true[f], groups[f]) for f, _ in folds]
 
     def out_of_fold(given: Features) -> Array:
-        logits = np.zeros((len(truth), len(labels)))
-        for network, (_, scored) in zip(networks, folds, strict=True):
-            logits[scored] = network(*_tensors(chosen_rows(given, scored)).values())[0]
+        logits = np.zeros((len(y_true), len(labels)))
+        for network, (_, test) in zip(networks, folds, strict=True):
+            logits[test] = network(*_tensors(chosen_rows(given, test)).values())[0]
         return softmax(logits)
 
-    known = np.ones(len(truth), bool)
-    training = describe_training(request, len(truth))
+    known = np.ones(len(y_true), bool)
+    training = describe_training(request, len(y_true))
     card = ModelCard(
         task=NarrowingLevel.task,
         method=method,
         labels=list(labels),
         preprocessing=vehicles.card.preprocessing | {"depth_size": depth_size},
-        scores=class_scores(labels, truth, out_of_fold(features), known, groups.tolist())
-        | {"robustness": robustness(lambda f: out_of_fold(f).argmax(axis=1), features, truth)},
+        scores=class_scores(labels, y_true, out_of_fold(features), known, groups.tolist())
+        | {"robustness": robustness(lambda f: out_of_fold(f).argmax(axis=1), features, y_true)},
         training=training | {DEPTH: request.depth.name if request.depth else "default"},
     )
     head = to_onnx(
-        _fit(method, features, truth, groups),
+        _fit(method, features, y_true, groups),
         _tensors(chosen_rows(features, np.arange(1))),
         ["logits", CUE_PROBABILITIES] if method in LATE_RECIPES else ["logits"],
     )
@@ -86,22 +86,22 @@ def train(request: Training, settings: NarrowingSettings) -> Json:
     return card.scores
 
 
-def _check_amount(truth: Array, groups: Array) -> None:
-    if len(truth) > MAX_SAMPLES:
-        raise InputError(f"the paper's methods take {MAX_SAMPLES:,} frames, not {len(truth):,}")
-    spread = [len(set(groups[truth == level])) for level in np.unique(truth)]
-    if len(spread) < 2 or sorted(spread)[-2] < MIN_GROUPS:
+def _check_amount(y_true: Array, groups: Array) -> None:
+    if len(y_true) > MAX_SAMPLES:
+        raise InputError(f"the paper's methods take {MAX_SAMPLES:,} frames, not {len(y_true):,}")
+    group_counts = [len(set(groups[y_true == level])) for level in np.unique(y_true)]
+    if len(group_counts) < 2 or sorted(group_counts)[-2] < MIN_GROUPS:
         raise InputError(
             f"the paper's methods need two or more levels with {MIN_GROUPS} groups each: "
             "to fit the ELMs, to fit their fusion, and to score"
         )
 
 
-def _fit(method: str, features: Features, truth: Array, groups: Array) -> torch.nn.Module:
+def _fit(method: str, features: Features, y_true: Array, groups: Array) -> torch.nn.Module:
     inputs = list(_tensors(features).values())
     if method not in LATE_RECIPES:
-        return EarlyFusion(inputs, truth)
-    return LateFusion(inputs, truth, group_folds(truth, groups.tolist()), LATE_RECIPES[method])
+        return EarlyFusion(inputs, y_true)
+    return LateFusion(inputs, y_true, group_folds(y_true, groups.tolist()), LATE_RECIPES[method])
 
 
 def _tensors(features: Features) -> dict[str, torch.Tensor]:

@@ -11,42 +11,31 @@ from torch.nn import functional
 
 from road_context_ros.core.results import Level
 from road_context_ros.core.types import Array
+from road_context_ros.training.export import Standardise
 from road_context_ros.training.linear_head import balanced_weights
-from road_context_ros.training.svm import OneVsOneSVC, kernel
+from road_context_ros.training.svm import Kernel, KernelSVC
 
 LEVELS = len(Level.texts())
 RIDGE = 1.0
 """The paper's plain pseudo-inverse would fit noise exactly, with more nodes than samples."""
-SHARPNESS = 4.0
+LOGIT_SCALE = 4.0
 """From an ELM's outputs, which aim at 0 and 1, to logits."""
 PENALTY = 1.0
 SHRINKAGE = 1e-3
 
 
-class Standardise(nn.Module):
-    def __init__(self, inputs: Tensor) -> None:
-        super().__init__()
-        spread = inputs.std(0, correction=0)
-        self.centre = nn.Buffer(inputs.mean(0))
-        # A bin that was nearly always empty must not shout when it is not.
-        self.spread = nn.Buffer((spread + 0.1 * spread.mean()).clamp(min=1e-6))
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return (inputs - self.centre) / self.spread
-
-
 class ExtremeLearningMachine(nn.Module):
     """A random sigmoid layer, twice as wide as the input, and least squares on it."""
 
-    def __init__(self, inputs: Tensor, truth: Array) -> None:
+    def __init__(self, inputs: Tensor, y_true: Array) -> None:
         super().__init__()
         width = inputs.shape[1]
-        self.standardise = Standardise(inputs)
+        self.standardise = Standardise.fit(inputs)
         self.weights = nn.Buffer(torch.randn(width, 2 * width) / width**0.5)
         self.biases = nn.Buffer(2 * torch.rand(2 * width) - 1)
         hidden = self._hidden(inputs).double()
-        weighted = hidden.T * torch.from_numpy(balanced_weights(truth))
-        targets = functional.one_hot(torch.from_numpy(truth), LEVELS).double()
+        weighted = hidden.T * torch.from_numpy(balanced_weights(y_true))
+        targets = functional.one_hot(torch.from_numpy(y_true), LEVELS).double()
         normal = weighted @ hidden + RIDGE * torch.eye(2 * width)
         self.beta = nn.Buffer(torch.linalg.solve(normal, weighted @ targets).float())
 
@@ -58,38 +47,35 @@ class ExtremeLearningMachine(nn.Module):
 
 
 class ElmLogits(ExtremeLearningMachine):
-    def forward(self, inputs: Tensor) -> Tensor:
-        return SHARPNESS * super().forward(inputs)
-
-
-class SupportVectorMachine(nn.Module):
-    def __init__(self, inputs: Tensor, truth: Array) -> None:
-        super().__init__()
-        self.standardise = Standardise(inputs)
-        self.points = nn.Buffer(self.standardise(inputs))
-        self.gamma = 1 / inputs.shape[1]
-        gram = kernel(self.points, self.points, self.gamma)
-        self.pairwise_svc = OneVsOneSVC(gram, truth, PENALTY, LEVELS, balanced=True)
+    """An ELM as a last classifier."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.pairwise_svc.forward(kernel(self.standardise(inputs), self.points, self.gamma))
+        return LOGIT_SCALE * super().forward(inputs)
 
 
-def canonical_directions(confidences: Tensor, truth: Array) -> Tensor:
-    """CCA: the blends of the confidences that correlate best with their ideal form.
+def support_vector_machine(inputs: Tensor, y_true: Array) -> nn.Module:
+    standardise, kernel = Standardise.fit(inputs), Kernel("rbf", 1 / inputs.shape[1])
+    svc = KernelSVC(standardise(inputs), y_true, kernel, PENALTY, LEVELS, balanced=True)
+    return nn.Sequential(standardise, svc)
 
-    The ideal repeats the true level once a cue, so only LEVELS - 1 blends correlate at all.
+
+def canonical_directions(confidences: Tensor, y_true: Array) -> Tensor:
+    """CCA: the projections of the confidences that correlate best with their ideal form.
+
+    The ideal repeats the true level once a cue, so only LEVELS - 1 projections correlate at all.
     """
     width = confidences.shape[1]
-    ideal = np.tile(np.eye(LEVELS)[truth], width // LEVELS)
-    joint = np.cov(confidences.numpy(), ideal, rowvar=False, aweights=balanced_weights(truth))
+    ideal = np.tile(np.eye(LEVELS)[y_true], width // LEVELS)
+    joint = np.cov(confidences.numpy(), ideal, rowvar=False, aweights=balanced_weights(y_true))
     own, cross, ideals = joint[:width, :width], joint[:width, width:], joint[width:, width:]
     explained = cross @ np.linalg.pinv(ideals, 1e-8) @ cross.T
     vectors = scipy.linalg.eigh(explained, own + SHRINKAGE * np.eye(width))[1]
     return torch.from_numpy(vectors[:, 1 - LEVELS :]).float()
 
 
-class Recipe(NamedTuple):
+class FusionRecipe(NamedTuple):
+    """Whether CCA is used, and how the last classifier is fitted."""
+
     correlate: bool
     last: Callable[[Tensor, Array], nn.Module]
 
@@ -100,38 +86,40 @@ class LateFusion(nn.Module):
     def __init__(
         self,
         features: Sequence[Tensor],
-        truth: Array,
+        y_true: Array,
         folds: Sequence[tuple[Array, Array]],
-        recipe: Recipe,
+        recipe: FusionRecipe,
     ) -> None:
         super().__init__()
-        self.machines = nn.ModuleList(ExtremeLearningMachine(rows, truth) for rows in features)
-        # An ELM is too sure of what it was fitted on, so the fusion learns from what it was not.
-        unseen = torch.zeros(len(truth), len(features), LEVELS)
-        for fitted, scored in folds:
+        self.machines = nn.ModuleList(ExtremeLearningMachine(rows, y_true) for rows in features)
+        # Stacking: the fusion learns from out-of-fold confidences, as an ELM is overconfident.
+        out_of_fold = torch.zeros(len(y_true), len(features), LEVELS)
+        for train, test in folds:
             for cue, rows in enumerate(features):
-                machine = ExtremeLearningMachine(rows[fitted], truth[fitted])
-                unseen[scored, cue] = machine(rows[scored])
-        confidences = unseen.flatten(1)
+                machine = ExtremeLearningMachine(rows[train], y_true[train])
+                out_of_fold[test, cue] = machine(rows[test])
+        confidences = out_of_fold.flatten(1)
         unchanged = torch.eye(confidences.shape[1])
-        self.blend = nn.Buffer(
-            canonical_directions(confidences, truth) if recipe.correlate else unchanged
+        self.projection = nn.Buffer(
+            canonical_directions(confidences, y_true) if recipe.correlate else unchanged
         )
-        self.last = recipe.last(confidences @ self.blend, truth)
+        self.last = recipe.last(confidences @ self.projection, y_true)
 
     def forward(self, *features: Tensor) -> tuple[Tensor, Tensor]:
         pairs = zip(self.machines, features, strict=True)
         confidences = torch.stack([machine(rows) for machine, rows in pairs], 1)
-        return self.last(confidences.flatten(1) @ self.blend), (SHARPNESS * confidences).softmax(2)
+        return self.last(confidences.flatten(1) @ self.projection), (
+            LOGIT_SCALE * confidences
+        ).softmax(2)
 
 
 class EarlyFusion(nn.Module):
     """One ELM on all five features, end to end."""
 
-    def __init__(self, features: Sequence[Tensor], truth: Array) -> None:
+    def __init__(self, features: Sequence[Tensor], y_true: Array) -> None:
         super().__init__()
-        self.scales = nn.ModuleList(map(Standardise, features))
-        self.machine = ElmLogits(self._joined(features), truth)
+        self.scales = nn.ModuleList(map(Standardise.fit, features))
+        self.machine = ElmLogits(self._joined(features), y_true)
 
     def forward(self, *features: Tensor) -> tuple[Tensor]:
         return (self.machine(self._joined(features)),)
@@ -143,8 +131,8 @@ class EarlyFusion(nn.Module):
 
 
 LATE_RECIPES = {
-    "cca-svm": Recipe(correlate=True, last=SupportVectorMachine),
-    "cca-elm": Recipe(correlate=True, last=ElmLogits),
-    "late-svm": Recipe(correlate=False, last=SupportVectorMachine),
-    "late-elm": Recipe(correlate=False, last=ElmLogits),
+    "cca-svm": FusionRecipe(correlate=True, last=support_vector_machine),
+    "cca-elm": FusionRecipe(correlate=True, last=ElmLogits),
+    "late-svm": FusionRecipe(correlate=False, last=support_vector_machine),
+    "late-elm": FusionRecipe(correlate=False, last=ElmLogits),
 }

@@ -1,24 +1,25 @@
-"""Gradient descent on long lanes, a stretch at a time, with the memory carried across."""
+"""Losses on a lane's frames, and truncated backpropagation through time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from math import cos, pi
-from time import monotonic
+from functools import lru_cache
+from random import Random
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from road_context_ros.core.signal_frames import OCCUPIED, SignalFrames
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.train.network import RecurrentNetwork
+from road_context_ros.training.loop import Step, Trainer, cosine, steps_for
 
 ROWS, STRETCH = 32, 128
 EDGE_FRAMES = 3
-RESTART_CHANCE = 0.25
+RESTART_PROBABILITY = 0.25
 SHORT_GAP = 24
-FRAME_SHARE = 0.5
+FRAME_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,13 @@ def passage_loss(logits: Tensor, targets: FrameTargets) -> Tensor:
         runs, run = torch.unique(targets.run[chosen], return_inverse=True)
         blank = errors.new_zeros(len(runs))
         deciding.append(blank.scatter_reduce(0, run, errors[chosen], extreme, include_self=False))
-    # The frames' own share keeps the edges in place.
-    return torch.cat(deciding).sum() / max(1, sum(map(len, deciding))) + FRAME_SHARE * errors.mean()
+    # The mean over all frames keeps the edges in place.
+    return (
+        torch.cat(deciding).sum() / max(1, sum(map(len, deciding))) + FRAME_WEIGHT * errors.mean()
+    )
 
 
-def squared_error(*, weighted: bool, derivative_penalty: float) -> Loss:
+def squared_error(weighted: bool = False, derivative_penalty: float = 0.0) -> Loss:
     """The paper's loss, with its two optional changes."""
 
     def loss(logits: Tensor, targets: FrameTargets) -> Tensor:
@@ -67,63 +70,63 @@ def squared_error(*, weighted: bool, derivative_penalty: float) -> Loss:
     return loss
 
 
-def for_steps(count: int) -> Iterator[float]:
-    return (step / count for step in range(count))
-
-
-def for_seconds(duration: float) -> Iterator[float]:
-    start = monotonic()
-    while (elapsed := monotonic() - start) < duration:
-        yield elapsed / duration
-
-
 def fit_network(
+    trainer: Trainer,
     network: RecurrentNetwork,
-    draw_lane: Callable[[], SignalFrames],
+    draw_lane: Callable[[Random], SignalFrames],
     *,
+    lane_frames: int,
     features: Features,
     delay: int,
     loss: Loss,
     learning_rate: float,
-    schedule: Iterable[float],
+    epochs: int = 0,
+    seconds: float = 0.0,
+    name: str = "fitting",
 ) -> None:
-    """Take one step for each item of ``schedule``, which rises from 0 to 1."""
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.02)
-    memory = network.start(ROWS)
-    network.train()
-    for done, (inputs, targets, restart) in zip(
-        schedule, _batches(draw_lane, features, delay), strict=False
-    ):
-        warm_up = min(1.0, 0.1 + 30 * done)
-        optimizer.param_groups[0]["lr"] = learning_rate * warm_up * (1 + cos(pi * done)) / 2
-        logits, memory = network(inputs, memory.detach() * ~restart[:, None])
-        optimizer.zero_grad()
-        torch.autograd.backward(loss(logits, targets))
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimizer.step()
-    network.eval()
+    """Each epoch draws a lane of about `lane_frames`, and cuts it into ROWS that run in step."""
+    epoch_steps, seed = steps_for(1, lane_frames, ROWS * STRETCH), int(torch.randint(2**31, ()))
+    state = nn.ModuleDict({"network": network})
+    state.memory = nn.Buffer(network.start(ROWS))
+
+    @lru_cache(1)
+    def epoch_columns(epoch: int) -> list[Tensor]:
+        lane = draw_lane(Random(f"{seed} {epoch}"))
+        lane = lane[np.arange(epoch_steps * ROWS * STRETCH) % len(lane)]
+        return [part.to(trainer.device) for part in _columns(lane, features, delay)]
+
+    def step_loss(step: Step) -> Tensor:
+        epoch, index = divmod(step.index, epoch_steps)
+        inputs, busy, *targets = (column[index] for column in epoch_columns(epoch))
+        restart = step.tensor(step.random.random(ROWS) < RESTART_PROBABILITY) & ~busy[0]
+        kept = ~(restart | (index == 0))[:, None]
+        logits, memory = network(inputs, state.get_buffer("memory") * kept)
+        state.memory = memory.detach()
+        return loss(logits, FrameTargets(*targets))
+
+    trainer.fit(
+        state,
+        step_loss,
+        steps=epochs * epoch_steps,
+        seconds=seconds,
+        learning_rate=learning_rate,
+        schedule=cosine(warm_up=0.03),
+        weight_decay=0.02,
+        max_grad_norm=1,
+        name=name,
+    )
 
 
-def _batches(
-    draw_lane: Callable[[], SignalFrames], features: Features, delay: int
-) -> Iterator[tuple[Tensor, FrameTargets, Tensor]]:
-    """Inputs, targets, and the rows whose memory starts afresh."""
-    while True:
-        lane = draw_lane()
-        stretches = -(-len(lane) // (ROWS * STRETCH))
-        lane = lane[np.arange(stretches * ROWS * STRETCH) % len(lane)]
-        occupied = np.roll(lane.reference, delay)
-        run = np.cumsum(np.diff(occupied, prepend=occupied[0]))
-        lengths = np.bincount(run)
-        length, place = lengths[run], np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
-        core = np.minimum(place, length - 1 - place) >= np.minimum(EDGE_FRAMES, (length - 1) // 2)
-        busy = (lane.states == OCCUPIED).any(axis=1) | occupied
-        [given] = features.from_start(lane.states, len(lane))
-        columns = (given, busy, occupied.astype("f"), run, core, length)
-        inputs, in_use, *wanted = (
-            torch.unflatten(torch.from_numpy(column), 0, (ROWS, stretches, STRETCH)).movedim(0, 2)
-            for column in columns
-        )
-        for index in range(stretches):
-            restart = (torch.rand(ROWS) < RESTART_CHANCE) & ~in_use[index, 0] | (index == 0)
-            yield inputs[index], FrameTargets(*(column[index] for column in wanted)), restart
+def _columns(lane: SignalFrames, features: Features, delay: int) -> list[Tensor]:
+    """The inputs, whether the lane is in use, and the FrameTargets: steps x frames x lanes."""
+    occupied = np.roll(lane.reference, delay)
+    run = np.cumsum(np.diff(occupied, prepend=occupied[0]))
+    lengths = np.bincount(run)
+    length, place = lengths[run], np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
+    core = np.minimum(place, length - 1 - place) >= np.minimum(EDGE_FRAMES, (length - 1) // 2)
+    busy = (lane.states == OCCUPIED).any(axis=1) | occupied
+    [inputs] = features.from_start(lane.states, len(lane))
+    return [
+        torch.unflatten(torch.from_numpy(column), 0, (ROWS, -1, STRETCH)).movedim(0, 2)
+        for column in (inputs, busy, occupied.astype("f"), run, core, length)
+    ]

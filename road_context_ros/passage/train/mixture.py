@@ -1,4 +1,4 @@
-"""Training traffic: a site's own logs, varied, among simulated sites, with any set of sensors."""
+"""Training traffic: a site's own logs among simulated sites, with any set of sensors."""
 
 from collections.abc import Sequence
 from random import Random
@@ -18,7 +18,7 @@ from road_context_ros.core.signal_frames import (
 from road_context_ros.passage.intervals import find_intervals
 from road_context_ros.scenery.toll_lane import Site, add_faults, simulate_lane
 
-ROUND_FRAMES = 200_000
+EPOCH_FRAMES = 200_000
 EPISODE_SECONDS = 60
 SENSOR_SETS = {
     ("loop", "shield", "correlation"): 16,
@@ -31,14 +31,14 @@ SENSOR_SETS = {
 }
 
 
-def draw_mixture(own: Sequence[SignalFrames], own_share: float, random: Random) -> SignalFrames:
+def draw_mixture(own: Sequence[SignalFrames], own_fraction: float, random: Random) -> SignalFrames:
     episodes, frames = [], 0
-    while frames < ROUND_FRAMES:
-        if random.random() < own_share:
-            lane = _varied(_excerpt(own, random), random)
+    while frames < EPOCH_FRAMES:
+        if random.random() < own_fraction:
+            lane = _augmented(_excerpt(own, random), random)
         else:
             lane = simulate_lane(Site.draw(random), EPISODE_SECONDS, random)
-        episodes.append(_as_wired(lane, random).without_pauses())
+        episodes.append(_with_sensor_dropout(lane, random).without_pauses())
         frames += len(episodes[-1])
     return SignalFrames.join(episodes)
 
@@ -54,7 +54,7 @@ def _excerpt(own: Sequence[SignalFrames], random: Random) -> SignalFrames:
     return SignalFrames.join(parts)
 
 
-def _varied(lane: SignalFrames, random: Random) -> SignalFrames:
+def _augmented(lane: SignalFrames, random: Random) -> SignalFrames:
     """The same traffic at another speed, and at times through noisier sensors."""
     lane = lane[np.arange(0, len(lane) - 0.5, random.uniform(0.75, 1.5)).astype(np.int64)]
     if random.random() < 0.5:
@@ -62,7 +62,7 @@ def _varied(lane: SignalFrames, random: Random) -> SignalFrames:
     return lane
 
 
-def _as_wired(lane: SignalFrames, random: Random) -> SignalFrames:
+def _with_sensor_dropout(lane: SignalFrames, random: Random) -> SignalFrames:
     """Leave sensors out, and now and then sample slowly or break one."""
     [sensors] = random.choices(list(SENSOR_SETS), list(SENSOR_SETS.values()))
     fewer = lane.with_sensors(sensors + ("coupler",) * (random.random() < 0.25))

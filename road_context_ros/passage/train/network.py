@@ -22,6 +22,8 @@ CELL_WEIGHTS = [f"cell.{name}_l0" for name in ("weight_ih", "weight_hh", "bias_i
 
 @dataclass(frozen=True)
 class Architecture:
+    """A key of CELLS, its width, and the widths of the dense layers after it."""
+
     cell: str
     units: int
     dense: tuple[int, ...] = ()

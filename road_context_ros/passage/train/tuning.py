@@ -1,7 +1,8 @@
-"""Choices made on PQ itself, which has no gradient."""
+"""Tuning on passage quality (PQ) itself, which has no gradient."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import product
+from time import monotonic
 
 import numpy as np
 import torch
@@ -22,11 +23,13 @@ OPENINGS = (0, 2, 4, 6, 8, 10)
 MAX_TUNING_FRAMES = 400_000
 
 
-def quality(decision: PostProcessing, probabilities: Array, lane: SignalFrames) -> float:
-    return match_passages(find_intervals(lane.reference), decision.passages(probabilities)).quality
+def quality(post_processing: PostProcessing, probabilities: Array, lane: SignalFrames) -> float:
+    return match_passages(
+        find_intervals(lane.reference), post_processing.passages(probabilities)
+    ).quality
 
 
-def choose_decision(
+def choose_post_processing(
     probabilities: Array,
     lane: SignalFrames,
     *,
@@ -34,7 +37,7 @@ def choose_decision(
     closings: Sequence[int] = (0,),
     openings: Sequence[int] = (0,),
 ) -> tuple[float, PostProcessing]:
-    """The best PQ and its decision. Of equals, the least filter and the most central threshold."""
+    """Grid search for PQ. Of equals, the least filter and the most central threshold win."""
     true, scored = find_intervals(lane.reference), []
     for threshold in sorted(thresholds, key=lambda threshold: abs(threshold - 0.5)):
         occupied = find_intervals(probabilities > threshold)
@@ -50,11 +53,11 @@ def tune_last_layer(
     *,
     features: Features,
     delay: int,
-    decision: PostProcessing,
-    schedule: Iterable[float],
+    post_processing: PostProcessing,
+    seconds: float,
     seed: int,
 ) -> None:
-    """Move the last layer's weights by CMA-ES, a generation for each item of `schedule`."""
+    """Move the last layer's weights by CMA-ES, for at most `seconds`."""
     lane = lane[:MAX_TUNING_FRAMES]
     with torch.no_grad():
         parts, memory = [], network.start(1)
@@ -71,15 +74,14 @@ def tune_last_layer(
         return start + scale * torch.from_numpy(step).float()
 
     def error(step: Array) -> float:
-        detected = decision.passages((values @ weights(step)).sigmoid().numpy())
-        # PQ is flat almost everywhere, and without a pull the search would wander over it.
+        detected = post_processing.passages((values @ weights(step)).sigmoid().numpy())
+        # PQ is flat almost everywhere, and without an L2 penalty the search would wander over it.
         return 1 - match_passages(true, detected).quality + 1e-4 * float(step @ step)
 
     search = CMA(np.zeros(len(start)), sigma=0.15, seed=seed)
-    for _ in schedule:
+    deadline = monotonic() + seconds
+    while monotonic() < deadline and not search.should_stop():
         steps = [search.ask() for _ in range(search.population_size)]
         search.tell([(step, error(step)) for step in steps])
-        if search.should_stop():
-            break
     tuned = weights(search.mean)
     network.last.load_state_dict({"weight": tuned[None, :-1], "bias": tuned[-1:]})

@@ -3,6 +3,7 @@
 import copy
 import logging
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -13,9 +14,10 @@ from tqdm import tqdm
 
 from road_context_ros.core.results import Road
 from road_context_ros.core.types import Array
-from road_context_ros.road_type.radar_features import SLOTS
+from road_context_ros.training.export import Standardise
 from road_context_ros.training.hog import block_features, cell_histograms
-from road_context_ros.training.svm import OneVsOneSVC, kernel
+from road_context_ros.training.loop import Step, Trainer, steps_for
+from road_context_ros.training.svm import Kernel, KernelSVC, out_of_fold_logits
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,12 @@ BATCH = 32
 PENALTIES = 10.0 ** np.arange(-7, 8)
 SEARCH_FOLDS = 10
 MAX_SKEW = 0.08
+DENSE_LAYERS = {
+    (True,): ((256, 256), nn.ReLU),
+    (False,): ((200, 256), nn.Sigmoid),
+    (True, False): ((256,), nn.ReLU),
+}
+"""By whether each input is an image."""
 
 
 class Inputs(nn.Module):
@@ -33,20 +41,11 @@ class Inputs(nn.Module):
     def __init__(self, examples: Sequence[Tensor], of_image: nn.Module) -> None:
         super().__init__()
         self.parts = nn.ModuleList(
-            of_image if batch.ndim == 4 else _Standardise(batch) for batch in examples
+            of_image if batch.ndim == 4 else Standardise.fit(batch) for batch in examples
         )
 
     def forward(self, *batches: Tensor) -> Tensor:
         return torch.cat([part(batch) for part, batch in zip(self.parts, batches, strict=True)], 1)
-
-
-class _Standardise(nn.Module):
-    def __init__(self, slots: Tensor) -> None:
-        super().__init__()
-        self.mean, self.spread = nn.Buffer(slots.mean(0)), nn.Buffer(slots.std(0).clamp(min=1))
-
-    def forward(self, slots: Tensor) -> Tensor:
-        return (slots - self.mean) / self.spread
 
 
 class _Grey(nn.Module):
@@ -60,6 +59,8 @@ class _Hog(nn.Module):
 
 
 class PaperNetwork(nn.Module):
+    """The thesis's CNN (4.1.1), radar MLP (4.1.2) or combined network (4.1.3), by its inputs."""
+
     def __init__(self, examples: Sequence[Tensor]) -> None:
         super().__init__()
         stages = [
@@ -69,11 +70,11 @@ class PaperNetwork(nn.Module):
         ]
         self.inputs = Inputs(examples, nn.Sequential(_Grey(), *stages, nn.Flatten()))
         width = self.inputs(*(batch[:1] for batch in examples)).shape[1]
-        if width == 2 * SLOTS:
-            hidden = [nn.Linear(width, 200), nn.Sigmoid(), nn.Linear(200, 256), nn.Sigmoid()]
-        else:
-            hidden = [nn.Linear(width, 256), nn.ReLU()]
-        self.dense = nn.Sequential(*hidden, nn.Linear(256, CLASSES))
+        hidden, activation = DENSE_LAYERS[tuple(batch.ndim == 4 for batch in examples)]
+        self.dense = nn.Sequential()
+        for inputs, outputs in pairwise((width, *hidden)):
+            self.dense.extend([nn.Linear(inputs, outputs), activation()])
+        self.dense.append(nn.Linear(hidden[-1], CLASSES))
         for name, values in self.named_parameters():
             if name.endswith("weight"):
                 nn.init.trunc_normal_(values, std=0.05, a=-0.1, b=0.1)
@@ -84,28 +85,39 @@ class PaperNetwork(nn.Module):
         return torch.as_tensor(self.dense(self.inputs(*batches)))
 
 
-def fit_network(examples: Sequence[Tensor], truth: Array, epochs: int) -> nn.Module:
-    """Train on three quarters, and keep the epoch with the least loss on the rest."""
-    network, wanted = PaperNetwork(examples), torch.from_numpy(truth)
-    order = torch.randperm(len(truth))
-    checked, fitted = order.tensor_split([max(len(truth) // 4, 1)])
-    optimiser = torch.optim.Adam(network.parameters(), 1e-4, fused=True)
+def fit_network(
+    trainer: Trainer, examples: Sequence[Tensor], y_true: Array, epochs: int
+) -> nn.Module:
+    """Train on three quarters, and keep the epoch with the least validation loss on the rest."""
+    network, targets = PaperNetwork(examples), torch.from_numpy(y_true)
+    validation, train = torch.randperm(len(y_true)).tensor_split([max(len(y_true) // 4, 1)])
+    epoch_steps = steps_for(1, len(train), BATCH)
+    state = nn.ModuleDict(
+        {"network": network, "best": copy.deepcopy(network).requires_grad_(False)}
+    )
+    state.best_loss = nn.Buffer(torch.tensor(np.inf))
 
-    def loss(rows: Tensor) -> Tensor:
-        logits = network(*(batch[rows] for batch in examples))
-        return functional.cross_entropy(logits, wanted[rows], reduction="sum")
+    def mean_loss(rows: Tensor) -> Tensor:
+        logits = network(*(batch[rows].to(trainer.device) for batch in examples))
+        return functional.cross_entropy(logits, targets[rows].to(trainer.device))
 
-    least, best = np.inf, network
-    for _ in tqdm(range(epochs), "training", unit="epoch", leave=False, delay=1):
-        for rows in torch.split(fitted[torch.randperm(len(fitted))], BATCH):
-            optimiser.zero_grad()
-            torch.autograd.backward(loss(rows) / len(rows))
-            optimiser.step()
-        with torch.no_grad():
-            total = sum(loss(rows).item() for rows in torch.split(checked, BATCH))
-        if total < least:
-            least, best = total, copy.deepcopy(network)
-    return best
+    def loss(step: Step) -> Tensor:
+        epoch, batch = divmod(step.index, epoch_steps)
+        order = np.random.default_rng([trainer.request.seed, epoch]).permutation(len(train))
+        return mean_loss(train[order[batch * BATCH :][:BATCH]])
+
+    def keep_best(step: Step) -> None:
+        if (step.index + 1) % epoch_steps == 0:
+            parts = [len(rows) * mean_loss(rows) for rows in torch.split(validation, BATCH)]
+            if (total := torch.stack(parts).sum()) < state.get_buffer("best_loss"):
+                state.best_loss = total
+                state["best"].load_state_dict(network.state_dict())
+
+    steps = epochs * epoch_steps
+    trainer.fit(
+        state, loss, steps=steps, learning_rate=1e-4, schedule=lambda _: 1, after_step=keep_best
+    )
+    return state["best"]
 
 
 class PaperSVC(nn.Module):
@@ -113,30 +125,23 @@ class PaperSVC(nn.Module):
 
     @torch.no_grad()
     def __init__(
-        self, examples: Sequence[Tensor], truth: Array, random: np.random.Generator
+        self, examples: Sequence[Tensor], y_true: Array, random: np.random.Generator
     ) -> None:
         super().__init__()
         self.inputs = Inputs(examples, _Hog())
-        self.cubic = all(batch.ndim == 2 for batch in examples)
         skewed = [_skew(batch, random) if batch.ndim == 4 else batch for batch in examples]
         chunks = zip(*(torch.split(batch, BATCH) for batch in skewed), strict=True)
-        described = torch.cat([self.inputs(*chunk) for chunk in chunks])
-        self.low = nn.Buffer(described.amin(0))
-        self.span = nn.Buffer((described.amax(0) - self.low).clamp(min=1e-3))
-        self.points = nn.Buffer((described - self.low) / self.span)
-        gram = self._likeness(self.points)
-        self.pairwise_svc = OneVsOneSVC(gram, truth, _search(gram, truth, random), CLASSES)
+        features = torch.cat([self.inputs(*chunk) for chunk in chunks])
+        self.low = nn.Buffer(features.amin(0))
+        self.span = nn.Buffer((features.amax(0) - self.low).clamp(min=1e-3))
+        points = (features - self.low) / self.span
+        kind = "rbf" if any(batch.ndim == 4 for batch in examples) else "cubic"
+        kernel = Kernel(kind, 1 / points.shape[1])  # scikit-learn's gamma at the paper's time.
+        penalty = _search(kernel(points, points), y_true, random)
+        self.svc = KernelSVC(points, y_true, kernel, penalty, CLASSES)
 
     def forward(self, *batches: Tensor) -> Tensor:
-        return self.pairwise_svc.forward(
-            self._likeness((self.inputs(*batches) - self.low) / self.span)
-        )
-
-    def _likeness(self, points: Tensor) -> Tensor:
-        gamma = 1 / points.shape[1]  # scikit-learn's default when the paper was written.
-        if self.cubic:
-            return (gamma * kernel(points, self.points, None)) ** 3
-        return kernel(points, self.points, gamma)
+        return self.svc.forward((self.inputs(*batches) - self.low) / self.span)
 
 
 def _skew(images: Tensor, random: np.random.Generator) -> Tensor:
@@ -148,15 +153,15 @@ def _skew(images: Tensor, random: np.random.Generator) -> Tensor:
     return torch.from_numpy(np.stack([skewed(bgr) for bgr in images.numpy()]))
 
 
-def _search(gram: Tensor, truth: Array, random: np.random.Generator) -> float:
+def _search(gram: Tensor, y_true: Array, random: np.random.Generator) -> float:
     """The smallest C with the best accuracy over ten folds."""
-    fold = random.permutation(len(truth)) % SEARCH_FOLDS
+    fold = random.permutation(len(y_true)) % SEARCH_FOLDS
+    folds = [(fold != k, fold == k) for k in np.unique(fold)]
 
-    def right(penalty: float, held: Array) -> int:
-        pairwise_svc = OneVsOneSVC(gram[~held][:, ~held], truth[~held], penalty, CLASSES)
-        return int((pairwise_svc(gram[held][:, ~held]).argmax(1).numpy() == truth[held]).sum())
+    def accuracy(penalty: float) -> float:
+        logits = out_of_fold_logits(gram, y_true, penalty, CLASSES, folds)
+        return float(np.mean(logits.argmax(axis=1) == y_true))
 
-    penalties = tqdm(PENALTIES, "searching", leave=False, delay=1)
-    best = max(penalties, key=lambda c: sum(right(c, fold == k) for k in np.unique(fold)))
+    best = max(tqdm(PENALTIES, "searching", leave=False, delay=1), key=accuracy)
     log.info("chose C=%g", best)
     return float(best)

@@ -1,4 +1,4 @@
-"""What the backbone's `embedding` learns from SigLIP2, and the road type head on it."""
+"""Distillation targets from SigLIP2, for the backbone's `embedding` and the road type head."""
 
 import numpy as np
 from sklearn.decomposition import TruncatedSVD
@@ -20,38 +20,38 @@ PROMPTS = {
 PROMPT_SCALE = 110.0  # SigLIP2's own factor from cosine to logit.
 
 
-def road_types(guide: SiglipTeacher, taught: Array, labels: Array) -> Array:
-    """Each image's label or, where it has none, the teacher's opinion."""
+def road_types(teacher: SiglipTeacher, embeddings: Array, labels: Array) -> Array:
+    """Each image's label, or else the teacher's, by prompts tuned on the labels."""
     texts = [[f"a dashcam photo of {place}" for place in PROMPTS[label]] for label in LABELS]
-    directions = linear_head.unit(np.array([guide.embed_texts(t).mean(axis=0) for t in texts]))
+    directions = linear_head.unit(np.array([teacher.embed_texts(t).mean(axis=0) for t in texts]))
     from_text = np.vstack([PROMPT_SCALE * directions.T, np.zeros(len(LABELS))])
     targets: Array = (labels[:, np.newaxis] == [*LABELS, OOD_CLASS]).astype(np.float32)
     known = np.isin(labels, LABELS)
     weights = linear_head.fit_weights(
-        taught[known], targets[known, :-1], pull=0.02, start=from_text
+        embeddings[known], targets[known, :-1], l2=0.02, start=from_text
     )
-    targets[labels == "", :-1] = softmax(linear_head.logits_of(weights, taught[labels == ""]))
+    targets[labels == "", :-1] = softmax(linear_head.logits_of(weights, embeddings[labels == ""]))
     return targets
 
 
-def compress(taught: Array, road: Array) -> Array:
-    """Keep the main directions, about a centre that makes being a road one of them."""
-    halves = [taught[part].mean(axis=0) for part in (road, ~road) if part.any()]
-    centred = taught - np.mean(halves, axis=0)
-    kept = TruncatedSVD(min(DIMENSIONS, len(taught)), random_state=0).fit_transform(centred)
+def compress(embeddings: Array, road: Array) -> Array:
+    """PCA about a centre midway between roads and the rest, so that one component parts them."""
+    halves = [embeddings[part].mean(axis=0) for part in (road, ~road) if part.any()]
+    centred = embeddings - np.mean(halves, axis=0)
+    kept = TruncatedSVD(min(DIMENSIONS, len(embeddings)), random_state=0).fit_transform(centred)
     return linear_head.unit(np.pad(kept, ((0, 0), (0, DIMENSIONS - kept.shape[1])))).astype(
         np.float32
     )
 
 
-def chances(targets: Array, labels: Array) -> Array:
+def sample_weights(targets: Array, labels: Array) -> Array:
     """Favour rare classes and true labels. Images that are no road are quickly learned."""
     rarity = targets @ targets.sum(axis=0).clip(1) ** -0.5
     return np.asarray(rarity * np.select([labels == "", labels == OOD_CLASS], [1.0, 0.3], 1.6))
 
 
 def ood_threshold(roads: Array, ood_samples: Array) -> float:
-    """Between held-out roads and images that are none, some of which do show a street."""
-    least = float(np.quantile(roads, 0.99))
-    most = float(np.quantile(ood_samples, 0.25)) if len(ood_samples) else 1.5 * least
-    return round(max(least, (least + most) / 2), 4)
+    """Between the scores of held-out roads and of OOD images, some of which do show a street."""
+    low = float(np.quantile(roads, 0.99))
+    high = float(np.quantile(ood_samples, 0.25)) if len(ood_samples) else 1.5 * low
+    return round(max(low, (low + high) / 2), 4)

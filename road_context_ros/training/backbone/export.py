@@ -1,21 +1,17 @@
 """The backbone as an int8 ONNX file."""
 
-import logging
 from collections.abc import Iterable
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 
 import numpy as np
 import onnx
 import torch
-from onnxruntime.quantization import QuantType, quantize_static
 from torch import Tensor, nn
 from torch.nn import functional
 
 from road_context_ros.core.types import Array
 from road_context_ros.training.backbone.network import FrontNetwork
 from road_context_ros.training.export import to_onnx
+from road_context_ros.training.int8 import quantise_static
 
 BYTE_RANGE = {"rmin": np.array(0, np.float32), "rmax": np.array(255, np.float32)}
 UNEVEN = "network.sixteenth.5.pw_proj.conv.weight"
@@ -33,9 +29,9 @@ class _Packed(nn.Module):
         self.network, stem = network, network.stem
         assert stem.bias is not None
         # The two outputs read pixels -1 to 1 and 1 to 3, of the eight from -4 to 3.
-        spread = torch.cat([functional.pad(stem.weight, (left, 5 - left)) for left in (3, 5)])
+        shifted = torch.cat([functional.pad(stem.weight, (left, 5 - left)) for left in (3, 5)])
         self.weight = nn.Parameter(
-            spread.reshape(-1, 3, 3, 2, 4).permute(0, 4, 1, 2, 3).flatten(1, 2)
+            shifted.reshape(-1, 3, 3, 2, 4).permute(0, 4, 1, 2, 3).flatten(1, 2)
         )
         self.bias = nn.Parameter(stem.bias.repeat(2))
 
@@ -51,31 +47,21 @@ def export_backbone(network: FrontNetwork, images: Iterable[Array]) -> bytes:
     """`images`, each as the network takes it, set the range of every layer."""
     example = {"picture": torch.zeros((1, 128, 192, 3), dtype=torch.uint8)}
     packed = _Packed(network.to(memory_format=torch.contiguous_format))
-    exact = onnx.load_from_string(
-        to_onnx(packed, example, ["features", "embedding"], free_axes=(1, 2))
+    exported = to_onnx(packed, example, ["features", "embedding"], free_axes=(1, 2))
+    graph = onnx.load_from_string(exported).graph
+    cast = next(node for node in graph.node if node.op_type == "Cast")
+    quantised = quantise_static(
+        exported,
+        ({"picture": image[np.newaxis]} for image in images),
+        op_types_to_quantize=QUANTISED,
+        nodes_to_exclude=_around_uneven_layer(graph),
+        extra_options={
+            # The mean of each image's range, so that one odd image does not coarsen all.
+            "CalibMovingAverage": True,
+            "TensorQuantOverrides": {cast.output[0]: [BYTE_RANGE]},
+        },
     )
-    cast = next(node for node in exact.graph.node if node.op_type == "Cast")
-    feeds = ({"picture": image[np.newaxis]} for image in images)
-    logging.disable(logging.WARNING)  # It advises a pre-processing step that the export has done.
-    with TemporaryDirectory() as folder:
-        quantize_static(
-            exact,
-            Path(folder, "int8.onnx"),
-            SimpleNamespace(get_next=lambda: next(feeds, None)),
-            op_types_to_quantize=QUANTISED,
-            nodes_to_exclude=_around_uneven_layer(exact.graph),
-            per_channel=True,
-            # Seven bits: eight overflow on x86 processors without VNNI.
-            reduce_range=True,
-            activation_type=QuantType.QUInt8,
-            extra_options={
-                # The mean of each image's range, so that one odd image does not coarsen all.
-                "CalibMovingAverage": True,
-                "TensorQuantOverrides": {cast.output[0]: [BYTE_RANGE]},
-            },
-        )
-        model = onnx.load(Path(folder, "int8.onnx"))
-    logging.disable(logging.NOTSET)
+    model = onnx.load_from_string(quantised)
     _take_bytes_directly(model.graph)
     return bytes(model.SerializeToString())
 

@@ -10,7 +10,12 @@ from torch.nn import functional
 
 from road_context_ros.core.image import WORKING_PIXELS
 from road_context_ros.training.augmentation import AugmentedSample
-from road_context_ros.training.dense_heads import FEATURES, RARE, DenseHead, map_loss
+from road_context_ros.training.dense_heads import (
+    FEATURES,
+    PRIOR_LOGIT,
+    DenseHead,
+    masked_cross_entropy,
+)
 from road_context_ros.training.export import FromImage
 
 PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
@@ -46,14 +51,14 @@ class FrontNetwork(nn.Module):
         eighth = self.eighth(self.quarter(half))
         sixteenth = self.sixteenth(eighth)
         coarsest = self.coarsest(sixteenth)
-        coarse = self.from_sixteenth(sixteenth) + _doubled(self.from_coarsest(coarsest))
+        coarse = self.from_sixteenth(sixteenth) + _upsampled(self.from_coarsest(coarsest))
         embedding = self.projection(
             functional.adaptive_avg_pool2d(self.widen(coarsest), 1).flatten(1)
         )
-        return self.merge(eighth + _doubled(self.context(coarse))), embedding
+        return self.merge(eighth + _upsampled(self.context(coarse))), embedding
 
 
-def _doubled(features: Tensor) -> Tensor:
+def _upsampled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0)
 
 
@@ -73,11 +78,11 @@ class SurfaceHead(DenseHead):
     outputs = ("surface",)
 
     def __init__(self) -> None:
-        super().__init__([-1.0, RARE])
+        super().__init__([-1.0, PRIOR_LOGIT])
 
     def forward(self, features: Tensor) -> Tensor:
         return torch.sigmoid(self.layers(features))
 
     def loss(self, raw: Tensor, views: Sequence[AugmentedSample]) -> Tensor:
-        wanted = torch.from_numpy(np.stack([view.maps[1:] for view in views]))
-        return SURFACE_WEIGHT * map_loss(raw, functional.avg_pool2d(wanted, 2))
+        targets = raw.new_tensor(np.stack([view.maps[1:] for view in views]))
+        return SURFACE_WEIGHT * masked_cross_entropy(raw, functional.avg_pool2d(targets, 2))

@@ -1,4 +1,4 @@
-"""Drawn roads and cabins, for the default models to learn the demo's look from."""
+"""The demo's drawn roads and cabins, which `--drawings` adds to the training data."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,11 +11,11 @@ from road_context_ros.core.types import Array
 from road_context_ros.scenery.cabin import render_cabin
 from road_context_ros.scenery.road import Scene, sample_kinds, stage_road
 from road_context_ros.scenery.stage import Pose
-from road_context_ros.training.augmentation import DOUBTFUL
+from road_context_ros.training.augmentation import IGNORED
 from road_context_ros.training.samples import TrainingSample, paint, ridges
 
 SIZE = (768, 432)
-MAX_HIDDEN = 0.6
+MAX_OCCLUSION = 0.6
 
 
 def simulated_samples(count: int) -> Iterator[tuple[Scene, TrainingSample]]:
@@ -53,13 +53,13 @@ def simulated_cabins(count: int) -> Iterator[TrainingSample]:
 
 
 def _boxes(cars: Array) -> Array:
-    """Cars that later ones hide are doubtful."""
+    """Cars that later ones hide are ignored."""
     low, high = (
         np.maximum(cars[:, None, :2], cars[:, :2]),
         np.minimum(cars[:, None, 2:], cars[:, 2:]),
     )
     covered = np.triu((high - low).clip(0).prod(axis=2), 1).max(axis=1, initial=0)
-    hidden = covered > MAX_HIDDEN * (cars[:, 2:] - cars[:, :2]).prod(axis=1)
+    hidden = covered > MAX_OCCLUSION * (cars[:, 2:] - cars[:, :2]).prod(axis=1)
     return np.column_stack(
-        [cars, np.where(hidden, DOUBTFUL, 0.99), np.full(len(cars), ObjectClass.CAR)]
+        [cars, np.where(hidden, IGNORED, 0.99), np.full(len(cars), ObjectClass.CAR)]
     )

@@ -13,7 +13,7 @@ from road_context_ros.inference.model_folder import ModelFolder
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.task import Training
 from road_context_ros.training.box_head import BoxHead
-from road_context_ros.training.checks import THIN_CLASS
+from road_context_ros.training.checks import MIN_CLASS_SIZE
 from road_context_ros.training.head_tuning import tune_head
 from road_context_ros.vehicles.evaluate import score_detector
 from road_context_ros.vehicles.settings import VehiclesSettings
@@ -28,19 +28,22 @@ def train(request: Training, settings: VehiclesSettings) -> Json:
         raise InputError(f"{request.manifest}: has no boxes")
     counts = np.bincount(FAMILY_OF[kinds], minlength=len(FAMILIES))
     for family, count in zip(FAMILIES, counts, strict=True):
-        if 0 < count < THIN_CLASS:
+        if 0 < count < MIN_CLASS_SIZE:
             log.warning(
-                "class %s is thin: %d boxes, where %d are wanted", family.text, count, THIN_CLASS
+                "class %s is thin: %d boxes, where %d are wanted",
+                family.text,
+                count,
+                MIN_CLASS_SIZE,
             )
     head = BoxHead()
-    head.taught[:] = counts > 0
+    head.labelled_families[:] = counts > 0
     return tune_head(
         ModelFolder.load(Vehicles.task),
         head,
         scenes,
         request,
-        lambda model, scored: score_detector(
-            CellDetector(model, Runtime()), scored, settings.min_score
+        lambda model, test: score_detector(
+            CellDetector(model, Runtime()), test, settings.min_score
         ),
         "ap50",
     )

@@ -1,16 +1,9 @@
 """Fitting the paper's classifiers. Each is stored as convolutions, which slide it."""
 
 import logging
-import warnings
-from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
-from onnx import helper
 from sklearn.decomposition import PCA
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from road_context_ros.core.errors import InputError
@@ -20,18 +13,16 @@ from road_context_ros.evaluation.metrics import share_interval
 from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import ModelCard, save_model
 from road_context_ros.task import Training
-from road_context_ros.training.onnx_graphs import build_graph
+from road_context_ros.training.mlp import Mlp, fit_estimator
 from road_context_ros.training.provenance import describe_training
 from road_context_ros.training.splits import group_folds
+from road_context_ros.training.standardiser import Standardiser
 from road_context_ros.vehicles.paper.features import FEATURES
 from road_context_ros.vehicles.paper.windows import LABELS
 from road_context_ros.vehicles.settings import VehiclesSettings
 from road_context_ros.vehicles.train.patches import read_patches
 
 log = logging.getLogger(__name__)
-
-Layer: TypeAlias = tuple[Array, Array]
-"""Weights, as inputs x outputs, and biases."""
 
 COMPONENTS = {"hog-svm": 3000, "hog-svm-grey": 1000}
 PENALTY = 1e-3
@@ -51,94 +42,53 @@ def train(request: Training, settings: VehiclesSettings) -> Json:
     features = np.empty((len(patches), np.prod(grid)), np.float32)
     for row, patch in zip(features, patches, strict=True):
         row[:] = describe(patch.pixels).ravel()
-    truth = np.array([patch.is_vehicle for patch in patches])
+    y_true = np.array([patch.is_vehicle for patch in patches])
     groups = np.array([patch.group for patch in patches])
 
-    def trial(fitted: Array, scored: Array, units: Array) -> tuple[list[Layer], Json]:
-        if len(set(truth[fitted])) < 2:
+    def fit_and_score(train_rows: Array, test_rows: Array, units: Array) -> tuple[Mlp, Json]:
+        if len(set(y_true[train_rows])) < 2:
             raise InputError("vehicles and non-vehicles must each be in two or more groups")
-        log.info("fitting %d patches of %d features", len(fitted), features.shape[1])
-        layers = _fit(request, features[fitted], truth[fitted])
-        hits = (_logits(layers, features[scored]) > 0) == truth[scored]
-        return layers, {
+        log.info("fitting %d patches of %d features", len(train_rows), features.shape[1])
+        classifier = _fit(request, features[train_rows], y_true[train_rows])
+        hits = (classifier.logits(features[test_rows])[:, 0] > 0) == y_true[test_rows]
+        return classifier, {
             "samples": len(hits),
             "accuracy": round(float(hits.mean()), 4),
             "accuracy_interval": share_interval(hits, units.tolist()),
         }
 
-    fitted, scored = group_folds(truth, groups.tolist(), seed=request.seed)[0]
-    layers, grouped = trial(fitted, scored, groups[scored])
-    shuffled = np.random.default_rng(request.seed).permutation(len(truth))
-    tenth, rest = np.split(shuffled, [len(truth) // 10])
-    scores = {"grouped_split": grouped, "random_split": trial(rest, tenth, tenth)[1]}
+    train_rows, test_rows = group_folds(y_true, groups.tolist(), seed=request.seed)[0]
+    classifier, grouped = fit_and_score(train_rows, test_rows, groups[test_rows])
+    shuffled = np.random.default_rng(request.seed).permutation(len(y_true))
+    tenth, rest = np.split(shuffled, [len(y_true) // 10])
+    scores = {"grouped_split": grouped, "random_split": fit_and_score(rest, tenth, tenth)[1]}
     card = ModelCard(
         task=Vehicles.task,
         method=request.method,
         labels=LABELS,
         scores=scores,
-        training=describe_training(request, len(fitted)),
+        training=describe_training(request, len(train_rows)),
     )
-    save_model(request.out, card, {HEAD: _sliding(layers, grid)}, overwrite=request.overwrite)
+    save_model(request.out, card, {HEAD: classifier.to_onnx(grid)}, overwrite=request.overwrite)
     return scores
 
 
-def _fit(request: Training, features: Array, truth: Array) -> list[Layer]:
-    """Standardising and PCA are linear, so they fold into the first layer and cost nothing."""
-    scaler = StandardScaler(copy=False)
-    features = scaler.fit_transform(features)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        if request.method in COMPONENTS:
-            layers = [_support_vectors(features, truth, COMPONENTS[request.method], request.seed)]
-        else:
-            layers = _feed_forward(features, truth, request.epochs or EPOCHS, request.seed)
-    weights = layers[0][0] / scaler.scale_[:, np.newaxis]
-    return [(weights, layers[0][1] - scaler.mean_ @ weights), *layers[1:]]
-
-
-def _support_vectors(features: Array, truth: Array, components: int, seed: int) -> Layer:
-    solver = "covariance_eigh" if len(features) > features.shape[1] else "full"
-    pca = PCA(min(components, *features.shape), svd_solver=solver)
-    machine = LinearSVC(C=PENALTY, dual=True, random_state=seed)
-    machine.fit(pca.fit_transform(features), truth)
-    return MARGIN_LOGIT * (machine.coef_ @ pca.components_).T, MARGIN_LOGIT * machine.intercept_
-
-
-def _feed_forward(features: Array, truth: Array, epochs: int, seed: int) -> list[Layer]:
-    network = MLPClassifier(
-        HIDDEN,
-        learning_rate_init=LEARNING_RATE,
-        batch_size=max(min(200, len(truth) // 20), 1),
-        max_iter=epochs,
-        random_state=seed,
-    )
-    # scikit-learn swallows Ctrl-C with this warning, and gives half a model.
-    warnings.filterwarnings("error", "Training interrupted")
-    try:
-        network.fit(features, truth)
-    except UserWarning:
-        raise KeyboardInterrupt from None
-    return list(zip(network.coefs_, network.intercepts_, strict=True))
-
-
-def _logits(layers: Sequence[Layer], values: Array) -> Array:
-    for index, (weights, biases) in enumerate(layers):
-        values = (values.clip(0) if index else values) @ weights.astype(np.float32) + biases
-    return values[:, 0]
-
-
-def _sliding(layers: Sequence[Layer], grid: tuple[int, ...]) -> bytes:
-    nodes, source = [], "features"
-    stored: dict[str, Array] = {}
-    for index, (weights, biases) in enumerate(layers):
-        kernel = weights.T.reshape(-1, *((len(weights), 1, 1) if index else grid))
-        own = {f"weights{index}": kernel, f"biases{index}": biases}
-        stored |= {name: values.astype(np.float32) for name, values in own.items()}
-        last = index == len(layers) - 1
-        nodes.append(
-            helper.make_node("Conv", [source, *own], ["logits" if last else f"sums{index}"])
+def _fit(request: Training, features: Array, y_true: Array) -> Mlp:
+    if request.method not in COMPONENTS:
+        return Mlp.fit(
+            features,
+            y_true,
+            HIDDEN,
+            learning_rate_init=LEARNING_RATE,
+            batch_size=max(min(200, len(y_true) // 20), 1),
+            max_iter=request.epochs or EPOCHS,
+            random_state=request.seed,
         )
-        if not last:
-            source = f"hidden{index}"
-            nodes.append(helper.make_node("Relu", [f"sums{index}"], [source]))
-    return build_graph(nodes, {"features": [1, grid[0], "rows", "columns"]}, ["logits"], stored)
+    standardise = Standardiser.fit(features)
+    solver = "covariance_eigh" if len(features) > features.shape[1] else "full"
+    pca = PCA(min(COMPONENTS[request.method], *features.shape), svd_solver=solver)
+    svc = LinearSVC(C=PENALTY, dual=True, random_state=request.seed)
+    fit_estimator(svc, pca.fit_transform(standardise(features)), y_true)
+    # PCA is linear, so it folds into the SVM's weights and costs nothing.
+    layer = MARGIN_LOGIT * (svc.coef_ @ pca.components_).T, MARGIN_LOGIT * svc.intercept_
+    return Mlp([layer]).after(standardise)

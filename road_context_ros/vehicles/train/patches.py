@@ -30,17 +30,19 @@ from road_context_ros.vehicles.paper.windows import HORIZONS, SHAPE, WIDTHS
 
 LABELS = ("non_vehicle", "vehicle")
 CLASS_FOLDER = re.compile(r"(?P<non>non[\W_]?)?vehicles?([\W_].*)?", re.IGNORECASE)
-NEIGHBOURS = 200
+GROUP_SIZE = 200
 """Patches numbered in a row are frames of one video, so this many make a group."""
 MAX_PATCHES = 50_000
 MAX_BYTES = 2**24
 MIN_SIDE = 20
-BACKGROUNDS, ALL_BACKGROUNDS = 32, 16_000
+NEGATIVES_PER_FRAME, MAX_NEGATIVES = 32, 16_000
 """The most windows that are tried in one labelled frame, and in all."""
 MAX_IOU = 0.2
 
 
 class Patch(NamedTuple):
+    """One training sample of a sliding-window classifier."""
+
     pixels: Array
     is_vehicle: bool
     group: str
@@ -94,7 +96,7 @@ def _sorted(names: Iterable[Path]) -> list[tuple[Path, bool, str]]:
     for folder, own in folders.items():
         if (is_vehicle := _is_vehicle(own[0])) is None:
             raise InputError(f"{own[0]} is in no folder named vehicles or non-vehicles")
-        groups = max(len(own) // NEIGHBOURS, STRETCHES)
+        groups = max(len(own) // GROUP_SIZE, STRETCHES)
         labelled += [
             (name, is_vehicle, f"{folder}, part {1 + index * groups // len(own)}")
             for index, name in enumerate(own)
@@ -118,7 +120,7 @@ def _from_archive(path: Path) -> Iterator[Patch]:
 def _from_scenes(scenes: Sequence[LabelledImage], random: np.random.Generator) -> Iterator[Patch]:
     boxed = [(scene, scene.boxes) for scene in scenes if scene.boxes is not None]
     for scene, labelled in boxed:
-        count = min(BACKGROUNDS, 1 + ALL_BACKGROUNDS // len(boxed))
+        count = min(NEGATIVES_PER_FRAME, 1 + MAX_NEGATIVES // len(boxed))
         image = scene.image()
         vehicles = labelled[np.isin(labelled[:, 5], FOUR_WHEELED), :4]
         # Background comes from where the windows will go.

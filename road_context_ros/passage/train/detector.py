@@ -1,9 +1,9 @@
-"""A detector in the making."""
+"""A trained passage detector, before it is saved."""
 
 from dataclasses import asdict, dataclass, field
 
 from road_context_ros.core.types import Json
-from road_context_ros.inference.network import Network as Session
+from road_context_ros.inference.network import Network
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.model import PassageModel, PostProcessing
 from road_context_ros.passage.train.network import RecurrentNetwork
@@ -11,11 +11,13 @@ from road_context_ros.passage.train.network import RecurrentNetwork
 
 @dataclass(frozen=True)
 class TrainedDetector:
+    """An ONNX graph, with all that is needed to run it."""
+
     graph: bytes
     features: Features
     delay: int = 0
     memory_shape: tuple[int, ...] = ()
-    decision: PostProcessing = field(default_factory=PostProcessing)
+    post_processing: PostProcessing = field(default_factory=PostProcessing)
     notes: Json = field(default_factory=dict)
     """How it was made, for the model's card."""
 
@@ -25,5 +27,6 @@ class TrainedDetector:
         return cls(network.to_onnx(), features, delay, tuple(network.start(1).shape), notes=notes)
 
     def model(self) -> PassageModel:
-        session = Session(self.graph)
-        return PassageModel(session, self.features, self.delay, self.memory_shape, self.decision)
+        return PassageModel(
+            Network(self.graph), self.features, self.delay, self.memory_shape, self.post_processing
+        )

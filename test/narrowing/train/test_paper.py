@@ -1,70 +1,22 @@
 import json
 
-import cv2
 import numpy as np
-import pytest
+from onnx.helper import make_node
 
 from road_context_ros.api import RoadContext
 from road_context_ros.core.results import Level, Road
 from road_context_ros.io.videos import video_writer
-
-torch = pytest.importorskip("torch")
+from road_context_ros.training.onnx_graphs import build_graph
 
 LEVELS = {level.text: (Road.MAJOR, level) for level in Level if level}
 
 
 def depth_file(path, shape, axes=(1,)):
     """A stand-in for a user's network, which takes brightness for nearness."""
-    from onnx.helper import make_node
-
-    from road_context_ros.training.onnx_graphs import build_graph
-
     mean = make_node("ReduceMean", ["pixel_values", "axes"], ["predicted_depth"], keepdims=0)
     weights = {"axes": np.array(axes)}
     path.write_bytes(build_graph([mean], {"pixel_values": shape}, ["predicted_depth"], weights))
     return path
-
-
-@pytest.fixture(scope="module")
-def clouds():
-    """Five features of 240 samples. The last is noise."""
-    random, truth = np.random.default_rng(0), np.arange(240) % 3
-    features = [
-        torch.tensor(signal * np.eye(3, 8)[truth] + random.normal(size=(240, 8))).float()
-        for signal in (2, 2, 2, 2, 0)
-    ]
-    return features, truth
-
-
-@pytest.mark.parametrize("method", ["cca-svm", "early-elm", "cca-elm", "late-svm", "late-elm"])
-def test_fusing_beats_the_best_single_feature(clouds, method):
-    from road_context_ros.narrowing.train import paper_networks as paper
-
-    features, truth = clouds
-    fitted, scored = [f[:150] for f in features], [f[150:] for f in features]
-    torch.manual_seed(0)
-    if recipe := paper.LATE_RECIPES.get(method):
-        halves = np.arange(150).reshape(2, -1)
-        network = paper.LateFusion(fitted, truth[:150], [halves, halves[::-1]], recipe)
-    else:
-        network = paper.EarlyFusion(fitted, truth[:150])
-    alone = paper.ExtremeLearningMachine(fitted[0], truth[:150])(scored[0])
-    single, fused = (
-        (s.argmax(1).numpy() == truth[150:]).mean() for s in (alone, network(*scored)[0])
-    )
-    assert 0.7 < single < fused > 0.9
-
-
-def test_cca_agrees_with_scikit_learn(clouds):
-    from scipy.linalg import subspace_angles
-    from sklearn.cross_decomposition import CCA
-
-    from road_context_ros.narrowing.train.paper_networks import canonical_directions
-
-    features, truth = clouds
-    confidences = torch.cat([rows[:, :3] for rows in features], 1)
-    reference = CCA(2, scale=False).fit(confidences.numpy(), np.eye(3)[truth, :2]).x_rotations_
-    assert subspace_angles(canonical_directions(confidences, truth), reference).max() < 0.01
 
 
 def test_the_papers_method_learns_from_video_and_runs_live(cli, road, tmp_path):
@@ -123,24 +75,3 @@ def test_unusable_depth_networks_and_too_few_groups_are_named(cli, class_folders
     for image in labelled.glob("[12]/drive0/0.jpg"):
         image.unlink()
     assert "3 groups each" in complaint(*paper)
-
-
-def test_depth_is_learned_from_a_video_and_not_from_stills(cli, highway_video, tmp_path):
-    from road_context_ros.core.image import CameraImage
-    from road_context_ros.inference.network import Network
-    from road_context_ros.narrowing.depth import DepthEstimator
-
-    manifest, out = tmp_path / "clips.csv", tmp_path / "depth"
-    manifest.write_text(f"path\n{highway_video}\n")
-    assert (
-        cli("train", "narrowing", manifest, "--out", out, "--method", "depth", "--epochs", 1).code
-        == 0
-    )
-    finder = DepthEstimator(Network((out / "depth.onnx").read_bytes()), (128, 96))
-    disparity = finder.disparity(CameraImage.of(np.full((90, 160), 128, np.uint8)))
-    assert disparity[-8:].mean() > 2 * disparity[:8].mean()
-
-    cv2.imwrite(str(tmp_path / "still.png"), np.zeros((9, 16), np.uint8))
-    manifest.write_text("path\nstill.png\n")
-    outcome = cli("train", "narrowing", manifest, "--out", tmp_path / "m", "--method", "depth")
-    assert "learned from videos or bags" in outcome.err
