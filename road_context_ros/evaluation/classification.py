@@ -30,7 +30,7 @@ def score_predictions(
     probabilities = np.array([prediction.scores for prediction in predictions])
     known = np.array([prediction.status is Status.OK for prediction in predictions])
     groups = [example.group for example in examples]
-    return class_scores(labels, truth, probabilities, known, groups)
+    return {**class_scores(labels, truth, probabilities, known, groups)}
 
 
 def report_predictions(
