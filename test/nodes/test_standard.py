@@ -8,7 +8,7 @@ import pytest
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Road
 from road_context_ros.core.samples import Frame
-from road_context_ros.core.streams import FRONT, FRONT_INFO
+from road_context_ros.core.streams import DETECTIONS, FRONT, FRONT_INFO
 from road_context_ros.demo.simulated import CAMERA_HEIGHT, calibration
 from road_context_ros.io.bags.reader import Bag
 from road_context_ros.io.bags.writer import bag_writer
@@ -157,3 +157,32 @@ def test_cameras_in_namespaces_give_positions_in_one_base_frame(bench, images):
 
     send = sender(bench, images, cameras)
     assert bench.wait(lambda: all(has_a_car_at(heard[n], places[n][2]) for n in places), send)
+
+
+def test_a_users_detector_needs_no_images(bench):
+    vision = pytest.importorskip("vision_msgs.msg", reason="vision_msgs is not installed")
+    from rclpy.qos import qos_profile_sensor_data
+    from sensor_msgs.msg import CameraInfo
+
+    find, heard = (
+        bench.diagnostics(),
+        bench.collect(vision.Detection2DArray, STANDARD_TOPICS[2].topic),
+    )
+    info = bench.node.create_publisher(CameraInfo, FRONT_INFO.topic, 1)
+    boxes = bench.node.create_publisher(
+        vision.Detection2DArray, DETECTIONS.topic, qos_profile_sensor_data
+    )
+    bench.start("vehicles", {"camera_height": CAMERA_HEIGHT})
+    car = vision.Detection2D(results=[vision.ObjectHypothesisWithPose()])
+    car.results[0].hypothesis.class_id, car.results[0].hypothesis.score = "car", 0.9
+    car.bbox.center.position.x, car.bbox.center.position.y = 320.0, 210.0
+    car.bbox.size_x, car.bbox.size_y = 60.0, 50.0
+
+    def send():
+        info.publish(bytes(write_sample(calibration(SIZE)).data))
+        array = vision.Detection2DArray(detections=[car])
+        array.header.stamp, array.header.frame_id = bench.node.get_clock().now().to_msg(), "lens"
+        boxes.publish(array)
+
+    bench.wait(lambda: heard and heard[-1].detections and find("detections input: OK"), send)
+    assert (heard[-1].header.frame_id, heard[-1].detections[0].bbox) == ("lens", car.bbox)
