@@ -1,7 +1,7 @@
 """Scores with their intervals."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -13,12 +13,12 @@ Z_95 = 1.96
 def wilson_interval(hits: float, count: float) -> list[float]:
     """The 95% interval of a share of independent trials."""
     centre = hits + Z_95**2 / 2
-    spread = Z_95 * (hits * (count - hits) / count + Z_95**2 / 4) ** 0.5
-    return [round((centre + sign * spread) / (count + Z_95**2), 4) for sign in (-1, 1)]
+    margin = Z_95 * (hits * (count - hits) / count + Z_95**2 / 4) ** 0.5
+    return [round((centre + sign * margin) / (count + Z_95**2), 4) for sign in (-1, 1)]
 
 
 def share_interval(hits: Array, groups: Sequence[str]) -> list[float]:
-    """A 95% interval that resamples whole groups, and is never tighter than Wilson's."""
+    """A 95% interval by a bootstrap over groups, never tighter than Wilson's."""
     _, group_of = np.unique(np.asarray(groups), return_inverse=True)
     totals, sizes = np.bincount(group_of, weights=hits), np.bincount(group_of)
     random = np.random.default_rng(0)
@@ -28,11 +28,13 @@ def share_interval(hits: Array, groups: Sequence[str]) -> list[float]:
     return [round(min(float(low), floor), 4), round(max(float(high), ceiling), 4)]
 
 
-def log_loss(probabilities: Array, truth: Array) -> float:
-    return float(-np.log(probabilities[np.arange(len(truth)), truth].clip(1e-15)).mean())
+def log_loss(probabilities: Array, y_true: Array) -> float:
+    return float(-np.log(probabilities[np.arange(len(y_true)), y_true].clip(1e-15)).mean())
 
 
 class CalibrationBin(NamedTuple):
+    """One bin of a reliability diagram."""
+
     answers: int
     confidence: float
     accuracy: float
@@ -53,25 +55,40 @@ def calibration_bins(confidences: Array, hits: Array, count: int = 10) -> list[C
     ]
 
 
+class ClassScores(TypedDict):
+    """A classifier's scores, as `evaluate` prints them and model.json stores them."""
+
+    samples: int
+    groups: int
+    accuracy: float
+    accuracy_interval: list[float]
+    balanced_accuracy: float
+    log_loss: float
+    unknown: float
+    """The fraction that got no answer."""
+    confusion: dict[str, dict[str, int]]
+    """Counts by true class, then by predicted class."""
+
+
 def class_scores(
-    labels: Sequence[str], truth: Array, probabilities: Array, known: Array, groups: Sequence[str]
-) -> dict[str, Any]:
-    """Score a classifier. `truth` indexes `labels`; an answer that is not `known` is wrong."""
-    answers = np.where(known, probabilities.argmax(axis=1), len(labels))
-    hits = answers == truth
-    present = np.unique(truth)
+    labels: Sequence[str], y_true: Array, probabilities: Array, known: Array, groups: Sequence[str]
+) -> ClassScores:
+    """Score a classifier. `y_true` indexes `labels`; an answer that is not `known` is wrong."""
+    y_pred = np.where(known, probabilities.argmax(axis=1), len(labels))
+    hits = y_pred == y_true
+    present = np.unique(y_true)
     columns = [*labels, "unknown"]
     return {
-        "samples": len(truth),
+        "samples": len(y_true),
         "groups": len(set(groups)),
         "accuracy": round(float(hits.mean()), 4),
         "accuracy_interval": share_interval(hits, groups),
-        "balanced_accuracy": round(float(np.mean([hits[truth == c].mean() for c in present])), 4),
-        "log_loss": round(log_loss(probabilities, truth), 4),
+        "balanced_accuracy": round(float(np.mean([hits[y_true == c].mean() for c in present])), 4),
+        "log_loss": round(log_loss(probabilities, y_true), 4),
         "unknown": round(1 - float(known.mean()), 4),
         "confusion": {
             labels[c]: {
-                name: int((answers[truth == c] == a).sum()) for a, name in enumerate(columns)
+                name: int((y_pred[y_true == c] == a).sum()) for a, name in enumerate(columns)
             }
             for c in present
         },

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from road_context_ros.core.atomic import staged
 from road_context_ros.core.errors import InputError, error_context
@@ -19,6 +19,51 @@ RADAR = "radar"
 SURFACE = "surface"
 
 
+class DataSource(TypedDict):
+    """A data set that a model learned from."""
+
+    name: str
+    terms: str
+
+
+class TrainingRecord(TypedDict, total=False):
+    """How a model was made. Each method gives what applies to it."""
+
+    data: list[DataSource]
+    samples: int
+    groups: int
+    seed: int
+    epochs: int | None
+    steps: int
+    loss: list[float]
+    """At the start and at the end."""
+    start: str
+    teachers: list[str]
+    unlabelled_pictures: int
+    drawn: int
+    snow_free: int
+    rendered: int
+    simulated: int
+    depth: str
+    radar: "TrainingRecord"
+    architecture: dict[str, Any]
+    chosen: str
+    last_layer_tuned: bool
+
+
+class Preprocessing(TypedDict, total=False):
+    """A model's input: an image of `width` x `height` or of about `pixels`, or signals."""
+
+    width: int
+    height: int
+    pixels: int
+    right_hand_drive: bool
+    depth_size: tuple[int, int]
+    features: dict[str, int]
+    delay: int
+    memory_shape: tuple[int, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelCard:
     """What model.json says, apart from its version and its networks' hashes."""
@@ -26,15 +71,17 @@ class ModelCard:
     task: str
     method: str
     labels: list[str]
-    preprocessing: dict[str, Any] = field(default_factory=dict)
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
     calibration: dict[str, Any] = field(default_factory=dict)
+    """The task's own values, which its model checks on loading."""
     scores: dict[str, Any] = field(default_factory=dict)
-    training: dict[str, Any] = field(default_factory=dict)
-    """`data`, a list of `name` and `terms`; `seed`; and whatever else repeats the run."""
+    training: TrainingRecord = field(default_factory=TrainingRecord)
 
 
 @dataclass(frozen=True)
 class ModelFolder:
+    """An opened folder. Each network is checked against its hash as it is read."""
+
     folder: Path
     card: ModelCard
     hashes: Mapping[str, str]

@@ -153,7 +153,8 @@ class CueDataset:
             )
             for own in by_cue
         )
-        return class_scores(labels, self.y_true, fused, known, self.groups) | {
+        return {
+            **class_scores(labels, self.y_true, fused, known, self.groups),
             "balanced_accuracy_by_cue": {
                 cue: each["balanced_accuracy"] for cue, each in zip(CUES, alone, strict=True)
             },

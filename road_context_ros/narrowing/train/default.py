@@ -95,6 +95,7 @@ def train(request: Training, settings: NarrowingSettings) -> Json:
     ]
     ensemble = calibrated(fit(data.all_rows), votes, data.y_true)
     free_road = fit_free_road(request, source.network(SURFACE), [masks, *extra.masks.values()])
+    count = extra.kinds.count
     card = ModelCard(
         task=NarrowingLevel.task,
         method="cues",
@@ -107,7 +108,7 @@ def train(request: Training, settings: NarrowingSettings) -> Json:
         },
         scores=data.scores(model),
         training=describe_training(request, len(examples))
-        | {kind: extra.kinds.count(kind) for kind in WEIGHTS},
+        | {"drawn": count("drawn"), "snow_free": count("snow_free"), "rendered": count("rendered")},
     )
     networks = {name: source.network(name) for name in (BACKBONE, SURFACE)}
     networks |= ensemble.networks() | {FREE_ROAD: free_road.to_onnx()}

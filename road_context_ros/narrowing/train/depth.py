@@ -73,7 +73,7 @@ def train(request: Training, settings: NarrowingSettings) -> Json:
     network = to_onnx(depth, {"rgb": torch.zeros(1, 3, *SIZE[::-1])}, [DEPTH], half_weights=True)
     save_model(request.out, card, {DEPTH: network}, overwrite=request.overwrite)
     log.info("to use it, train with --depth %s", request.out / f"{DEPTH}.onnx")
-    return card.training
+    return {**card.training}
 
 
 def _small_frames(path: Path) -> Iterator[Array]:

@@ -72,9 +72,11 @@ def train(request: Training, settings: NarrowingSettings) -> Json:
         method=method,
         labels=list(labels),
         preprocessing=vehicles.card.preprocessing | {"depth_size": depth_size},
-        scores=class_scores(labels, y_true, out_of_fold(features), known, groups.tolist())
-        | {"robustness": robustness(lambda f: out_of_fold(f).argmax(axis=1), features, y_true)},
-        training=training | {DEPTH: request.depth.name if request.depth else "default"},
+        scores={
+            **class_scores(labels, y_true, out_of_fold(features), known, groups.tolist()),
+            "robustness": robustness(lambda f: out_of_fold(f).argmax(axis=1), features, y_true),
+        },
+        training=training | {"depth": request.depth.name if request.depth else "default"},
     )
     head = to_onnx(
         _fit(method, features, y_true, groups),

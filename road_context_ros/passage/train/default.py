@@ -7,7 +7,7 @@ from random import Random
 
 from road_context_ros.core.signal_frames import SignalFrames
 from road_context_ros.core.types import Json
-from road_context_ros.inference.model_folder import ModelFolder
+from road_context_ros.inference.model_folder import DataSource, ModelFolder
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.model import NETWORK
 from road_context_ros.passage.settings import PassageSettings
@@ -26,7 +26,7 @@ DELAY = 15
 EPOCHS = 2000
 """Each is a fresh draw of traffic."""
 OWN_FRACTION = 0.1
-SIMULATOR = {"name": "the lane simulator of road_context_ros", "terms": "Apache-2.0"}
+SIMULATOR = DataSource(name="the lane simulator of road_context_ros", terms="Apache-2.0")
 
 fit_streaming = partial(
     fitting.fit_network,

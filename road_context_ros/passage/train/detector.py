@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
-from road_context_ros.core.types import Json
+from road_context_ros.inference.model_folder import TrainingRecord
 from road_context_ros.inference.network import Network
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.model import PassageModel, PostProcessing
@@ -18,12 +18,12 @@ class TrainedDetector:
     delay: int = 0
     memory_shape: tuple[int, ...] = ()
     post_processing: PostProcessing = field(default_factory=PostProcessing)
-    notes: Json = field(default_factory=dict)
+    notes: TrainingRecord = field(default_factory=TrainingRecord)
     """How it was made, for the model's card."""
 
     @classmethod
     def of(cls, network: RecurrentNetwork, features: Features, delay: int) -> "TrainedDetector":
-        notes = {"architecture": asdict(network.architecture)}
+        notes = TrainingRecord(architecture=asdict(network.architecture))
         return cls(network.to_onnx(), features, delay, tuple(network.start(1).shape), notes=notes)
 
     def model(self) -> PassageModel:

@@ -15,7 +15,7 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Passage
 from road_context_ros.core.signal_frames import SignalFrames
 from road_context_ros.core.types import Json
-from road_context_ros.inference.model_folder import ModelCard, save_model
+from road_context_ros.inference.model_folder import DataSource, ModelCard, save_model
 from road_context_ros.passage.evaluate import detect, score
 from road_context_ros.passage.features import Features
 from road_context_ros.passage.logs import LabelledLog, read_labelled_logs
@@ -46,7 +46,7 @@ def run(
     build: Callable[[Trainer, Sequence[Fold]], TrainedDetector],
     *,
     fold_count: int,
-    other_data: Sequence[Json] = (),
+    other_data: Sequence[DataSource] = (),
 ) -> Json:
     """A method with `other_data` has learned every subset of sensors, and is scored on each."""
     logs = read_labelled_logs(request.manifest, settings)
@@ -70,7 +70,7 @@ def run(
     scores = _report(detector, lane, test, settings, subsets=bool(other_data))
 
     name = f"{request.manifest.resolve().parent.name}, {len(logs)} logs"
-    own = {"name": name, "terms": request.terms}
+    own = DataSource(name=name, terms=request.terms)
     data = [own, *(source for source in other_data if source != own)]
     card = ModelCard(
         task=Passage.task,

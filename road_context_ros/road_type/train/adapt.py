@@ -62,7 +62,7 @@ def _adapt_camera(
 
     def scores(logits: Array, ood_scores: Array) -> Json:
         known = usable & (ood_scores <= calibration["strangeness_limit"])
-        return class_scores(LABELS, y_true, softmax(logits), known, groups)
+        return {**class_scores(LABELS, y_true, softmax(logits), known, groups)}
 
     logits, ood_scores = np.zeros((len(y_true), len(LABELS))), np.zeros(len(y_true))
     for fitted, test in group_folds(y_true, groups, seed=request.seed):

@@ -57,7 +57,7 @@ def train(request: Training, settings: RoadTypeSettings) -> Json:
         task=RoadType.task,
         method=request.method,
         labels=list(Road.texts()),
-        preprocessing=dict(zip(("width", "height"), SIZE, strict=True)) if camera else {},
+        preprocessing={"width": SIZE[0], "height": SIZE[1]} if camera else {},
         training=describe_training(request, len(training)),
     )
 

@@ -9,9 +9,9 @@ import numpy as np
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.predictions import softmax
 from road_context_ros.core.results import Road
-from road_context_ros.core.types import Array, Json
+from road_context_ros.core.types import Array
 from road_context_ros.datasets.manifests import Example
-from road_context_ros.evaluation.metrics import class_scores, log_loss
+from road_context_ros.evaluation.metrics import ClassScores, class_scores, log_loss
 from road_context_ros.inference.model_folder import ModelCard
 from road_context_ros.io.radar_targets import RadarOptions, read_target_list, read_targets
 from road_context_ros.road_type.model import fuse
@@ -97,7 +97,7 @@ def _simulate(seed: int) -> tuple[Array, Array]:
     return np.array([features(read_targets(scan, RadarOptions())) for scan in scans]), y_true
 
 
-def _weight_from_accuracy(scores: Json, y_true: Array) -> float:
+def _weight_from_accuracy(scores: ClassScores, y_true: Array) -> float:
     """With no images to try fusion on: the lower confidence bound of the gain over chance."""
     chance = 1 / len(np.unique(y_true))
     if scores["balanced_accuracy"] <= chance:
@@ -114,7 +114,7 @@ def _weight_by_search(
     y_true: Array,
     groups: Sequence[str],
     folds: Sequence[tuple[Array, Array]],
-) -> tuple[float, Json]:
+) -> tuple[float, ClassScores]:
     """The weight of least log loss that costs no accuracy, and its out-of-fold scores."""
 
     def best(rows: Array) -> float:

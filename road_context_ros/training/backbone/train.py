@@ -152,7 +152,7 @@ def _road_type(
         labels=list(LABELS),
         calibration=calibration,
         scores={RADAR: default.card.scores[RADAR]},
-        training=card.training | {RADAR: default.card.training[RADAR]},
+        training=card.training | {"radar": default.card.training["radar"]},
     )
     return card, {HEAD: head.to_onnx(), RADAR: default.network(RADAR)}
 
