@@ -3,6 +3,7 @@ import json
 import pytest
 
 from road_context_ros.core.errors import InputError
+from road_context_ros.inference.backbone import InputSize
 from road_context_ros.inference.model_folder import SHIPPED, ModelCard, ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
 
@@ -45,9 +46,8 @@ def test_a_changed_network_is_refused(folder):
 
 
 def test_the_front_heads_share_one_backbone():
-    first, second = (
-        Runtime().open(ModelFolder.load(t), "backbone") for t in ("road_type", "narrowing")
-    )
+    runtime, folders = Runtime(), map(ModelFolder.load, ("road_type", "narrowing"))
+    first, second = (runtime.backbone(f, InputSize.of(f.card.preprocessing)) for f in folders)
     assert first is second
 
 
