@@ -1,4 +1,4 @@
-"""Replay a recording through the real nodes, and save what they say."""
+"""Play a recording or a camera through the real nodes, and save what they say."""
 
 import argparse
 import heapq
@@ -11,9 +11,10 @@ import subprocess
 import sys
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -24,20 +25,28 @@ from road_context_ros.core.atomic import check_free, staged
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Result
 from road_context_ros.core.stamps import Stamp
-from road_context_ros.core.streams import CABIN, FRONT
+from road_context_ros.core.streams import CABIN, COMPRESSED_IMAGE, FRONT
 from road_context_ros.demo.simulated import CAMERA_HEIGHT, write_simulated_drive
 from road_context_ros.io.bags.writer import bag_writer
 from road_context_ros.io.messages.results import write_result
+from road_context_ros.io.messages.serialization import SerializedMessage, peek_stamp
 from road_context_ros.io.recording import Recording
 from road_context_ros.nodes.installed import executable, rviz_commands
-from road_context_ros.nodes.listener import listening
+from road_context_ros.nodes.listener import Listener, listening
+from road_context_ros.nodes.topics import message_class
 from road_context_ros.playlist import Playlist, open_playlist
 from road_context_ros.registry import fed_by, find_task, nodes_for
 from road_context_ros.viz.events import EventLog
 from road_context_ros.viz.video_overlay import film
 
 Heard = list[tuple[Stamp, Result]]
-START_TIMEOUT = 120.0
+Write = Callable[[str, Stamp, SerializedMessage], None]
+Process = subprocess.Popen[bytes]
+START_TIMEOUT, FIRST_FRAME_TIMEOUT = 120.0, 60.0
+SIMULATED = (
+    "No input given: the drive, the driver and the toll lane are simulated.\n"
+    "The models were taught these drawings, so this shows the nodes at work and not their accuracy."
+)
 
 
 def main() -> int:
@@ -51,7 +60,7 @@ def main() -> int:
     )
     simulated = not (options.input or options.cabin)
     if simulated:
-        print("No input given: the drive, the driver and the toll lane are simulated.", flush=True)
+        print(SIMULATED, flush=True)
         with staged(out / "simulated_drive", overwrite=False) as draft:
             write_simulated_drive(draft)
         playlist = replace(playlist, bag=str(out / "simulated_drive"))
@@ -60,7 +69,15 @@ def main() -> int:
     # A domain of its own keeps the demo's /clock away from other nodes on this computer.
     os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 101)))
     height = options.camera_height or (CAMERA_HEIGHT if simulated else 0.0)
-    heard = _run_nodes(recording, playlist, options.speed, height)
+    if playlist.live_cameras():
+        # What the camera showed is kept, to be drawn on afterwards.
+        with staged(out / "camera", overwrite=False) as draft, bag_writer(draft) as write:
+            heard = _run_nodes(
+                recording, height, partial(_relay, playlist, recording, options.seconds, write)
+            )
+        recording = open_playlist(Playlist(bag=str(out / "camera")))
+    else:
+        heard = _run_nodes(recording, height, partial(_replay, playlist, options.speed))
     with staged(bag, overwrite=False) as draft, bag_writer(draft) as write:
         for clock, result in heard:
             write(result.topic, clock, write_result(result))
@@ -74,9 +91,9 @@ def main() -> int:
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
-    kinds = "a bag, video, image folder or signal log; without one, a simulated drive"
+    kinds = "a bag, video, image folder, signal log, V4L2 device or RTSP address; else simulated"
     parser.add_argument("input", nargs="?", default="", metavar="INPUT", help=kinds)
-    parser.add_argument("--cabin", default="", metavar="INPUT", help="the cabin camera's recording")
+    parser.add_argument("--cabin", default="", metavar="INPUT", help="the cabin camera's input")
     parser.add_argument("--topics", default="", help="a bag's topics: front=/a,cabin=/b")
     parser.add_argument(
         "--fps", type=positive, default=0.0, help="the rate of an image folder or a bare stream"
@@ -85,12 +102,15 @@ def _parse_arguments() -> argparse.Namespace:
         "--camera-height", type=positive, metavar="METRES", help="default: estimated"
     )
     parser.add_argument("--speed", type=positive, default=1.0, help="times real time")
+    parser.add_argument(
+        "--seconds", type=positive, default=30.0, help="how long to watch a live camera"
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: demo_output/<time>")
     return parser.parse_args()
 
 
 def _run_nodes(
-    recording: Recording, playlist: Playlist, speed: float, camera_height: float
+    recording: Recording, camera_height: float, play: Callable[[Listener, Sequence[Process]], None]
 ) -> Heard:
     tasks = fed_by(recording.streams)
     heard: Heard = []
@@ -116,28 +136,69 @@ def _run_nodes(
         deadline = time.monotonic() + START_TIMEOUT
         while not listener.connected():
             listener.listen(0.1)
-            if time.monotonic() > deadline or any(node.poll() is not None for node in nodes):
+            if time.monotonic() > deadline or not _running(*nodes):
                 raise InputError("the nodes did not start")
-        player = stack.enter_context(_node("player", **asdict(playlist), speed=speed))
-        while all(process.poll() is None for process in (player, *nodes)):
-            listener.listen(0.1)
-        listener.listen(1.0)
-        if player.poll() != 0 or any(node.poll() is not None for node in nodes):
-            raise InputError("a node stopped early")
+        play(listener, nodes)
     if not heard and tasks != ["passage"]:
         raise InputError(f"{recording.name}: gave no results; `road-context process` says why")
     return heard
 
 
-def _node(name: str, **parameters: object) -> AbstractContextManager["subprocess.Popen[bytes]"]:
-    arguments = [str(executable(name)), "--ros-args", "--log-level", "error"]
+def _replay(playlist: Playlist, speed: float, listener: Listener, nodes: Sequence[Process]) -> None:
+    with _node("player", **asdict(playlist), speed=speed) as player:
+        while _running(player, *nodes):
+            listener.listen(0.1)
+        listener.listen(1.0)
+        if player.poll() != 0 or not _running(*nodes):
+            raise InputError("a node stopped early")
+
+
+def _relay(
+    playlist: Playlist,
+    cameras: Recording,
+    seconds: float,
+    write: Write,
+    listener: Listener,
+    nodes: Sequence[Process],
+) -> None:
+    """Watch for `seconds` from the first frame, or until Ctrl-C."""
+    began = 0.0
+
+    def keep(topic: str, data: bytes) -> None:
+        nonlocal began
+        began = began or time.monotonic()
+        write(topic, peek_stamp(data), SerializedMessage(COMPRESSED_IMAGE, data))
+
+    for topic in (f"{stream.topic}/compressed" for stream in cameras.streams):
+        kind = message_class(COMPRESSED_IMAGE)
+        listener.create_subscription(kind, topic, partial(keep, topic), 30, raw=True)
+    print(f"Watching {cameras.name} for {seconds:g} s, or until Ctrl-C.", flush=True)
+    deadline = time.monotonic() + FIRST_FRAME_TIMEOUT
+    player = _node("player", "warn", **asdict(playlist), transport="compressed")
+    with player as process, suppress(KeyboardInterrupt):
+        while time.monotonic() < (began + seconds if began else deadline):
+            if not _running(process, *nodes):
+                raise InputError("a node stopped early")
+            listener.listen(0.1)
+    if not began:
+        raise InputError(f"{cameras.name}: gave no picture")
+
+
+def _running(*processes: Process) -> bool:
+    return all(process.poll() is None for process in processes)
+
+
+def _node(
+    name: str, level: str = "error", /, **parameters: object
+) -> AbstractContextManager[Process]:
+    arguments = [str(executable(name)), "--ros-args", "--log-level", level]
     for key, value in parameters.items():
         arguments += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
     return _process(arguments)
 
 
 @contextmanager
-def _process(command: Sequence[str]) -> Iterator["subprocess.Popen[bytes]"]:
+def _process(command: Sequence[str]) -> Iterator[Process]:
     with subprocess.Popen(command, stdout=sys.stderr) as process:
         try:
             yield process
