@@ -27,8 +27,11 @@ class FrameCounter:
         self._width = 0
         self._reference: int | None = None
 
-    def follows_gap(self, packet: bytes) -> bool:
-        """Whether a frame that this Annex B packet needs has not come."""
+    def follows_gap(self, packet: bytes, *, after_frame: bool = False) -> bool:
+        """Whether a frame that this Annex B packet needs has not come.
+
+        `after_frame` says that the last packet ended a frame, so this is no second field.
+        """
         with suppress(ValueError):  # The decoder reports a header that is cut short.
             for start in START_CODE.finditer(packet):
                 at = start.end()
@@ -37,10 +40,11 @@ class FrameCounter:
                     self._width = _frame_num_width(_Bits(packet[at + 1 : at + 512]))
                 elif kind in (SLICE, IDR_SLICE) and self._width:
                     bits = _Bits(packet[at + 1 : at + 16])
-                    _, _, _ = bits.golomb(), bits.golomb(), bits.golomb()
+                    first_block, _, _ = bits.golomb(), bits.golomb(), bits.golomb()
                     number, last = bits.fixed(self._width), self._reference
-                    step = 0 if last is None else (number - last) % (1 << self._width)
-                    gap = kind == SLICE and step > 1
+                    step = 1 if last is None else (number - last) % (1 << self._width)
+                    repeated = not step and after_frame and not first_block
+                    gap = kind == SLICE and (step > 1 or repeated)
                     if is_reference or gap:
                         self._reference = number if is_reference else number - 1
                     return gap

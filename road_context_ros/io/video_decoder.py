@@ -27,12 +27,13 @@ class VideoDecoder:
         self.codec, self._context, self._converter = codec, context, VideoReformatter()
         self._counter = FrameCounter() if codec == "h264" else None
         self._stamps: list[Stamp] = []
+        self._gave_frame = False
         if self._counter and extradata:
             self._counter.follows_gap(extradata)
 
     def decode(self, data: bytes, stamp: Stamp) -> tuple[Stamp, CameraImage]:
         """The next image and its stamp, which is an earlier packet's if there are B-frames."""
-        if self._counter and self._counter.follows_gap(data):
+        if self._counter and self._counter.follows_gap(data, after_frame=self._gave_frame):
             self._forget()
         bisect.insort(self._stamps, stamp)
         try:
@@ -40,6 +41,7 @@ class VideoDecoder:
             whole = not any(frame.is_corrupt for frame in frames)
         except av.FFmpegError:
             frames, whole = [], False
+        self._gave_frame = bool(frames)
         if not whole:
             self._forget()
         del self._stamps[: -1 - self._context.reorder_depth]

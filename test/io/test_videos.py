@@ -1,5 +1,7 @@
 import struct
+from fractions import Fraction
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -49,4 +51,49 @@ def test_a_codec_with_no_decoder_is_named_as_the_cause(tmp_path):
     writer.release()
     path.write_bytes(path.read_bytes().replace(b"MJPG", b"ZZZZ"))
     with pytest.raises(InputError, match=r"dashcam\.avi: FFmpeg has no decoder"):
+        open_video(path, FRONT)
+
+
+def encode(path, codec="libx264", options=None, aspect=1, container=None):
+    """Two seconds at 20 Hz."""
+    noise = np.random.default_rng(0).integers(256, size=(40, 48, 64, 3), dtype=np.uint8)
+    with av.open(str(path), "w", options=container) as video:
+        track = video.add_stream(codec, 20, {"preset": "ultrafast", **(options or {})})
+        track.width, track.height, track.codec_context.sample_aspect_ratio = 64, 48, aspect
+        for bgr in noise:
+            video.mux(track.encode(av.VideoFrame.from_ndarray(bgr, "bgr24")))
+        video.mux(track.encode())
+    return path
+
+
+def test_pixels_are_made_square(tmp_path):
+    assert frames(encode(tmp_path / "hdv.mp4", aspect=Fraction(3, 2)))[0].image.size == (96, 48)
+
+
+@pytest.mark.parametrize(
+    ("timing", "fps", "period"), [(0, 0, 40), (0, 8, 125), (1, 0, 50), (1, 8, 125)]
+)
+def test_a_bare_stream_has_the_given_rate_or_its_own_or_says_so(tmp_path, timing, fps, period):
+    options = {"x265-params": f"vui-timing-info={timing}:log-level=0:pools=none"}
+    recording = open_video(encode(tmp_path / "road.hevc", "libx265", options), FRONT, fps)
+    assert [r.arrival for r in recording.records()] == [n * period * 10**6 for n in range(40)]
+    assert any("--fps" in line for line in recording.notices) == (not timing and not fps)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "ts"])
+def test_a_cut_off_video_gives_what_it_holds_and_says_so(tmp_path, suffix):
+    index_first = {"movflags": "faststart"} if suffix == "mp4" else None
+    path = encode(tmp_path / f"drive.{suffix}", container=index_first)
+    whole = open_video(path, FRONT)
+    assert (len(list(whole.records())), list(whole.notices)) == (40, [])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
+    cut = open_video(path, FRONT)
+    assert 10 < len(list(cut.records())) < 30
+    assert any("cut off" in line for line in cut.notices)
+
+
+def test_an_mp4_that_lost_its_index_is_called_cut_off(tmp_path):
+    path = encode(tmp_path / "drive.mp4")
+    path.write_bytes(path.read_bytes()[:20_000])
+    with pytest.raises(InputError, match=r"drive\.mp4: .* cut off"):
         open_video(path, FRONT)

@@ -73,12 +73,15 @@ def test_nv21_whose_height_or_step_counts_the_chroma(habit):
 
 @pytest.mark.parametrize("encoding", ["rgb8", "bgra8", "mono16", "bayer_grbg8", "yuv422"])
 def test_cv_bridge_agrees(encoding):
-    bridge = pytest.importorskip("cv_bridge", exc_type=ImportError).CvBridge()
+    try:
+        from cv_bridge import CvBridge
+    except ImportError as error:
+        pytest.skip(f"cv_bridge: {error}")
     from rclpy.serialization import deserialize_message
     from sensor_msgs.msg import Image
 
     message = raw_image(encoding)
-    theirs = bridge.imgmsg_to_cv2(
+    theirs = CvBridge().imgmsg_to_cv2(
         deserialize_message(bytes(SerializedMessage.of(message).data), Image), "bgr8"
     )
     assert cv2.absdiff(decode(message), theirs).max() <= 1
@@ -143,3 +146,18 @@ def test_any_damage_decodes_or_is_refused(compressed, position, junk):
     except InputError:
         return
     assert bgr.shape[2] == 3
+
+
+@pytest.mark.parametrize("pattern", ["rggb8", "grbg8", "bggr16", "gbrg16"])
+def test_a_compressed_mosaic_has_its_colours(pattern):
+    png = cv2.imencode(".png", encode(f"bayer_{pattern}"))[1].ravel()
+    form = f"bayer_{pattern}; png compressed "
+    bgr = decode(build(COMPRESSED_IMAGE, header=HEADER, format=form, data=png))
+    assert np.array_equal(bgr, decode(raw_image(f"bayer_{pattern}")))
+
+
+def test_a_mosaic_that_was_given_colour_before_compression_is_left_alone():
+    png, form = cv2.imencode(".png", BGR)[1].ravel(), "bayer_rggb8; png compressed bgr8"
+    assert np.array_equal(
+        decode(build(COMPRESSED_IMAGE, header=HEADER, format=form, data=png)), BGR
+    )
