@@ -1,7 +1,8 @@
 """A camera's intrinsics, for images of one size."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -10,9 +11,15 @@ import numpy as np
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.samples import Calibration
 from road_context_ros.core.types import Array, Size
+from road_context_ros.core.viewport import Viewport
 
 FISHEYE = "equidistant"
-COEFFICIENTS = {"plumb_bob": 5, "rational_polynomial": 8, FISHEYE: 4}
+# OpenCV's pinhole models are one list of coefficients, cut shorter or longer.
+PINHOLES = ("plumb_bob", "rational_polynomial", "radtan", "radial_tangential", "brown_conrady", "")
+FISHEYES = (FISHEYE, "equi", "fisheye", "kannala_brandt", "kannala_brandt4")
+PINHOLE_COUNTS, FISHEYE_COUNTS = (5, 8, 12, 14), (4,)
+VECTORS = ((3, 2), (8, 10), (9, 11), (12, 13))
+"""The x and y of the tangential, thin prism and tilt coefficients, which turn with the image."""
 # Road cameras differ less in their diagonal than across: a wide image is a cropped one.
 USUAL_DIAGONAL_VIEW = math.radians(72)
 MAX_SHAPE_ERROR = 0.02
@@ -20,6 +27,8 @@ MAX_SHAPE_ERROR = 0.02
 
 @dataclass(frozen=True)
 class Intrinsics:
+    """A pinhole or an equidistant fisheye, in pixels, with OpenCV's distortion coefficients."""
+
     size: Size
     focal: tuple[float, float]
     centre: tuple[float, float]
@@ -38,6 +47,14 @@ class Intrinsics:
         return cls(size, (focal, focal), centre, calibrated=bool(field_of_view))
 
     @classmethod
+    def guessed_in(cls, viewport: Viewport, field_of_view: float = 0.0) -> "Intrinsics":
+        """`field_of_view` is across the sensor, however it is turned."""
+        lens = cls.guessed(viewport.unturned_size, field_of_view)
+        return replace(
+            lens, size=viewport.size, centre=(viewport.size[0] / 2, viewport.size[1] / 2)
+        )
+
+    @classmethod
     def of(cls, calibration: Calibration, *, rectified: bool = False) -> "Intrinsics | None":
         """None for an uncalibrated camera, whose CameraInfo is zeros."""
         matrix = calibration.projection if rectified else calibration.matrix
@@ -46,12 +63,17 @@ class Intrinsics:
         distortion = () if rectified or not any(calibration.distortion) else calibration.distortion
         if not (np.isfinite([*matrix.flat, *distortion]).all() and matrix.diagonal().min() > 0):
             raise InputError("the calibration has a focal length or a coefficient that cannot be")
-        count = COEFFICIENTS.get(calibration.model or "plumb_bob", 0)
-        if any(distortion[count:]):
+        model = re.sub(r"[- ]", "_", calibration.model.lower())
+        counts = FISHEYE_COUNTS if model in FISHEYES else PINHOLE_COUNTS * (model in PINHOLES)
+        # Drivers pad with zeros, and leave zeros out.
+        count = next((count for count in counts if not any(distortion[count:])), 0)
+        if distortion and not count:
             raise InputError(
                 f"{len(distortion)} coefficients of the distortion model {calibration.model!r} "
-                f"cannot be used; the models are {', '.join(COEFFICIENTS)}"
+                f"cannot be used; the models are plumb_bob, rational_polynomial and {FISHEYE}"
             )
+        # With no coefficients, a fisheye is still no pinhole.
+        fisheye = not rectified and model in FISHEYES
         left, top, width, height = calibration.window
         if min(width, height) <= 0:
             raise InputError("the calibration does not give the picture's size")
@@ -59,19 +81,39 @@ class Intrinsics:
             (width, height),
             (float(matrix[0, 0]), float(matrix[1, 1])),
             (float(matrix[0, 2]) - left, float(matrix[1, 2]) - top),
-            (*distortion, *[0.0] * count)[:count] if distortion else (),
-            fisheye=bool(distortion) and calibration.model == FISHEYE,
+            (*distortion, *[0.0] * count)[:count] if distortion or fisheye else (),
+            fisheye=fisheye,
             calibrated=True,
         )
 
     def resized(self, size: Size) -> "Intrinsics | None":
         """The lens of the same image binned or scaled. None for an image of another shape."""
         across, down = size[0] / self.size[0], size[1] / self.size[1]
-        if abs(across / down - 1) > MAX_SHAPE_ERROR:
-            return None
         focal = (self.focal[0] * across, self.focal[1] * down)
+        # An anamorphic video is read with square pixels, but may be calibrated as it is stored.
+        if min(abs(across / down - 1), abs(focal[0] / focal[1] - 1)) > MAX_SHAPE_ERROR:
+            return None
         centre = (self.centre[0] * across, self.centre[1] * down)
-        return Intrinsics(size, focal, centre, self.distortion, self.fisheye, self.calibrated)
+        return replace(self, size=size, focal=focal, centre=centre)
+
+    def through(self, viewport: Viewport) -> "Intrinsics | None":
+        """The lens in a viewport, from that of its source or of its crop. None from another's."""
+        if source := self.resized(viewport.source):
+            lens, corner = source, (0, 0)
+        elif crop := self.resized(viewport.extent):
+            lens, corner = crop, viewport.corner
+        else:
+            return None
+        if viewport.is_whole:
+            return lens
+        x, y = viewport.from_source(np.add(lens.centre, corner)).tolist()
+        fx, fy = np.abs(np.multiply(lens.focal, (viewport.stretch, 1)) @ viewport.rotation).tolist()
+        distortion = np.array(lens.distortion)
+        for pair in (list(pair) for pair in VECTORS if max(pair) < len(distortion)):
+            if not lens.fisheye:
+                distortion[pair] = distortion[pair] @ viewport.rotation
+        turned = tuple(distortion.tolist())
+        return replace(lens, size=viewport.size, focal=(fx, fy), centre=(x, y), distortion=turned)
 
     def rays(self, pixels: Array) -> Array:
         """Nx2 pixels as right and down over forward, free of distortion."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from road_context_ros.camera.quality import THUMBNAIL, image_fault
+from road_context_ros.camera.quality import image_fault, scene_thumbnail
 from road_context_ros.core.parameters import Settings, parameter
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND, Stamp, nanoseconds
@@ -92,7 +92,7 @@ class CameraMonitor:
 
     def _check(self, frame: Frame) -> Status:
         self.status = image_fault(frame.image)
-        pixels = frame.image.resized(THUMBNAIL)
+        pixels = scene_thumbnail(frame.image)
         if not np.array_equal(pixels, self._pixels):
             self._pixels, self._changed = pixels, frame.time
         if self.status is Status.OK and frame.time - self._changed >= self._frozen_after:

@@ -10,10 +10,12 @@ import numpy as np
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array, Size
+from road_context_ros.core.viewport import Viewport
 
 MAX_PIXELS = 8192 * 8192
 WORKING_PIXELS = 640 * 352
 """The most that a default network takes. Nothing finer need be decoded for it."""
+ROTATIONS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 def check_size(width: int, height: int) -> None:
@@ -44,6 +46,15 @@ def spare_halvings(size: Size) -> int:
     return 1 + spare_halvings((width, height)) if width * height >= WORKING_PIXELS else 0
 
 
+def _cut(pixels: Array, viewport: Viewport, scale: int) -> Array:
+    """The viewport of an image that is reduced by `scale`."""
+    left, top, width, height = (n // scale for n in (*viewport.corner, *viewport.extent))
+    pixels = pixels[top : top + height, left : left + width]
+    if viewport.stretch != 1:
+        pixels = resize(pixels, (max(viewport.unturned_size[0] // scale, 1), height))
+    return cv2.rotate(pixels, ROTATIONS[viewport.turns]) if viewport.turns else pixels
+
+
 class Reduced(NamedTuple):
     """An image halved as often as it can spare, and the size that it had."""
 
@@ -59,13 +70,17 @@ class Reduced(NamedTuple):
 
 
 class CameraImage:
-    """A source's `shortcut` gives the reduced image where that is cheaper than the whole."""
+    """A lazily decoded BGR image, and its resized copies.
+
+    A source's `shortcut` gives the reduced image where that is cheaper than the whole.
+    """
 
     def __init__(
         self, decode: Callable[[], Array], shortcut: Callable[[], Reduced | None] = lambda: None
     ) -> None:
         self._decode, self._shortcut = decode, shortcut
         self._sizes: dict[Size, Array] = {}
+        self._viewport: Viewport | None = None
         self.fault: Status | None = None
         """What `image_fault` found, once it has looked."""
 
@@ -88,6 +103,22 @@ class CameraImage:
     @property
     def size(self) -> Size:
         return self.reduced.size
+
+    @property
+    def viewport(self) -> Viewport:
+        """Where this image is in the one that the camera gave."""
+        return self._viewport or Viewport.whole(self.size)
+
+    def through(self, viewport: Viewport) -> "CameraImage":
+        def reduced() -> Reduced | None:
+            scale = self.size[0] // self.reduced.pixels.shape[1]
+            if scale > 2 ** spare_halvings(viewport.extent):
+                return None
+            return Reduced(_cut(self.reduced.pixels, viewport, scale), viewport.size)
+
+        image = CameraImage(lambda: _cut(self.bgr, viewport, 1), reduced)
+        image._viewport = viewport
+        return image
 
     def resized(self, size: Size) -> Array:
         if size not in self._sizes:

@@ -85,7 +85,7 @@ def test_zeros_mean_an_uncalibrated_camera():
     ("changes", "cause"),
     [
         ({"model": "kannala", "distortion": (0.1,)}, "kannala"),
-        ({"model": "plumb_bob", "distortion": (0.1,) * 8}, "8 coefficients"),
+        ({"model": "equidistant", "distortion": (0.1,) * 8}, "8 coefficients"),
         ({"matrix": MATRIX * math.nan}, "focal length"),
         ({"window": (0, 0, 0, 0)}, "size"),
     ],
@@ -105,7 +105,7 @@ def test_a_calibration_file_gives_the_raw_and_the_rectified_lens(tmp_path, encod
     )
 
 
-@pytest.mark.parametrize("text", ["", "- 1", "a: [", YAML.replace("camera_matrix", "k"), YAML[:60]])
+@pytest.mark.parametrize("text", ["", "- 1", "a: [", YAML.replace("camera_matrix", "m"), YAML[:60]])
 def test_another_file_is_refused_by_name(tmp_path, text):
     (tmp_path / "front.yaml").write_text(text)
     with pytest.raises(InputError, match=r"front\.yaml"):

@@ -2,10 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
+from road_context_ros.camera.monitor import CameraMonitor, CameraSettings
 from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Level, Road
+from road_context_ros.core.samples import Frame
 from road_context_ros.core.status import Status
+from road_context_ros.core.streams import FRONT
 
 
 def noise(shape, spread):
@@ -52,3 +55,22 @@ def test_real_images_pass(real_data):
     files = sorted(real_data.glob("*/*/*.jpg"))[::10]
     faults = [image_fault(CameraImage.of(cv2.imread(str(file)))) for file in files]
     assert np.count_nonzero(faults) < 0.01 * len(files)
+
+
+def with_clock(bgr, second, row):
+    text = f"2024/03/05 14:22:{second:02}  087 KM/H  N52.1234 E004.5678"
+    return CameraImage.of(cv2.putText(bgr.copy(), text, (20, row), 0, 1, (255, 255, 255), 2))
+
+
+@pytest.mark.parametrize("row", [45, 700])
+@pytest.mark.parametrize("name", ["black", "lens cap", "grey cloth", "grease", "dusk"])
+def test_a_printed_clock_hides_no_fault(road, name, row):
+    spoil, status = SPOILERS[name]
+    spoiled = np.clip(spoil(cv2.resize(road(Road.CITY), (1280, 720))), 0, 255).astype(np.uint8)
+    assert image_fault(with_clock(spoiled, 0, row)) is status
+
+
+def test_a_printed_clock_does_not_hide_a_frozen_picture(road):
+    monitor, bgr = CameraMonitor(CameraSettings()), cv2.resize(road(), (1280, 720))
+    frames = (Frame(stream=FRONT, stamp=n * 10**9, image=with_clock(bgr, n, 700)) for n in (1, 2))
+    assert list(map(monitor.look, frames)) == [Status.OK, Status.FROZEN]
