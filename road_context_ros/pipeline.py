@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from road_context_ros.camera.framing import Framing
 from road_context_ros.camera.mountings import Mountings
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.notices import Notices
@@ -32,13 +33,14 @@ class Pipeline:
         self.tasks = list(dict.fromkeys(tasks))
         self._configuration, self._shared = configuration, configuration.shared()
         self._mountings = Mountings(configuration.values)
+        self._framing = Framing()
         self._lasting: dict[Stream, Sample] = {}
         self.runners = {
             name: configuration.runner(name, self._shared) for name in with_needs(self.tasks)
         }
 
     def feed(self, sample: Sample, clock: Stamp) -> list[Result]:
-        sample = self._mountings.locate(sample)
+        sample = self._framing.apply(self._mountings.locate(sample))
         if sample.stream is TF_STATIC:
             return []
         self._shared.front_camera.observe(sample)
@@ -62,7 +64,8 @@ class Pipeline:
         """What an operator should hear now about one task and its sensors."""
         runner = self.runners[task]
         of_camera = self._shared.front_camera.notices() if FRONT_INFO in runner.streams else ()
-        return [*runner.notices(), *of_camera, *self._mountings.notices(runner.streams)]
+        of_sensors = self._mountings.notices(runner.streams) + self._framing.notices(runner.streams)
+        return [*runner.notices(), *of_camera, *of_sensors]
 
     def collect_notices(self, notices: Notices) -> None:
         """Add what there is to say now about any task."""
@@ -106,7 +109,8 @@ class Pipeline:
         given: dict[str, Sequence[Result]] = {}
         for name, runner in self.runners.items():
             given[name] = step(runner, [r for need in find_task(name).needs for r in given[need]])
-        return [result for name in self.tasks for result in given[name]]
+        restore = self._framing.restore
+        return [restore(r, self.runners[name].streams) for name in self.tasks for r in given[name]]
 
     def replay(self, recording: Recording) -> Iterator[tuple[Stamp, Sample | None, list[Result]]]:
         """Give the clock, the sample and its results, as nodes that keep up would see them.

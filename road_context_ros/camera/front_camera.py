@@ -10,6 +10,7 @@ from road_context_ros.camera.projection import Camera
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.samples import Frame, Sample
 from road_context_ros.core.streams import FRONT
+from road_context_ros.core.viewport import Viewport
 
 
 class RoadView(NamedTuple):
@@ -46,8 +47,9 @@ class FrontCamera:
 
     def current(self) -> Camera | None:
         """The pose so far, with no network run. None until the image's size is known."""
-        size = self._image.size if self._image else self._pose.calibrated_size
-        return size and self._pose.camera(self._pose.intrinsics(size))
+        size = self._pose.calibrated_size
+        viewport = self._image.viewport if self._image else size and Viewport.whole(size)
+        return self._pose.camera(self._pose.intrinsics(viewport)) if viewport else None
 
     def view(self, frame: Frame) -> RoadView:
         """Worked out once for each frame, whichever task asks first."""
@@ -55,7 +57,7 @@ class FrontCamera:
             return self._last[1]
         if frame.time < self._stamp:
             self.reset()
-        intrinsics = self._pose.intrinsics(frame.image.size)
+        intrinsics = self._pose.intrinsics(frame.image.viewport)
         camera, lane = self._pose.camera(intrinsics), LaneDetection()
         # Lines that recede give the pose, ahead or behind. Only those ahead are the lane to follow.
         if camera.faces_ahead or camera.faces_back:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from road_context_ros.camera.framing import Framer, in_source
 from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.predictions import Prediction
@@ -17,8 +18,9 @@ class CameraModel(ABC, Generic[P_co]):
     """Predicts from one image on its own. An unusable image gives its fault as the status."""
 
     def predict(self, image: CameraImage) -> P_co:
-        fault = image_fault(image)
-        return self.reject(image, fault) if fault else self.infer(image)
+        scene = (framer := Framer()).frame(image)
+        fault = image_fault(scene)
+        return in_source(self.reject(scene, fault) if fault else self.infer(scene), framer.viewport)
 
     def predict_file(self, path: Path) -> P_co:
         return self.predict(read_image(path))

@@ -18,6 +18,7 @@ from road_context_ros.core.paths import expand_home
 from road_context_ros.core.samples import Calibration, Sample
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.types import Size
+from road_context_ros.core.viewport import Viewport
 
 USUAL_HEIGHT = 1.4
 USUAL_LANE_WIDTH = 3.5
@@ -36,7 +37,7 @@ class CameraPoseEstimator:
     def __init__(self, parameters: CameraParameters) -> None:
         self._parameters, self._mounting = parameters, parameters.mounting
         self._calibrated: Intrinsics | None = None
-        self._intrinsics: Intrinsics | None = None
+        self._seen: tuple[Viewport, Intrinsics] | None = None
         if parameters.camera_calibration:
             path = expand_home(parameters.camera_calibration)
             calibration = read_calibration(path)
@@ -69,18 +70,13 @@ class CameraPoseEstimator:
         if isinstance(sample, Calibration) and not self._parameters.camera_calibration:
             intrinsics = Intrinsics.of(sample, rectified=self._parameters.camera_rectified)
             if intrinsics != self._calibrated:
-                self._calibrated, self._intrinsics = intrinsics, None
+                self._calibrated, self._seen = intrinsics, None
                 self.reset()
 
     def notices(self) -> Sequence[str]:
-        if (
-            self._calibrated
-            and self._intrinsics
-            and not self._calibrated.resized(self._intrinsics.size)
-        ):
+        if self._calibrated and self._seen and not self._calibrated.through(self._seen[0]):
             sizes = (
-                "{}x{}".format(*intrinsics.size)
-                for intrinsics in (self._calibrated, self._intrinsics)
+                "{}x{}".format(*size) for size in (self._calibrated.size, self._seen[0].source)
             )
             return ["the calibration is for {}, not {}, and is not used".format(*sizes)]
         return ()
@@ -137,8 +133,9 @@ class CameraPoseEstimator:
             height = mounted.height * USUAL_LANE_WIDTH / (left - right)
             self._height.add(stamp, min(max(height, HEIGHTS[0]), HEIGHTS[1]))
 
-    def intrinsics(self, size: Size) -> Intrinsics:
-        if self._intrinsics is None or self._intrinsics.size != size:
-            calibrated = self._calibrated and self._calibrated.resized(size)
-            self._intrinsics = calibrated or Intrinsics.guessed(size, self._parameters.camera_fov)
-        return self._intrinsics
+    def intrinsics(self, viewport: Viewport) -> Intrinsics:
+        if self._seen is None or self._seen[0] != viewport:
+            calibrated = self._calibrated and self._calibrated.through(viewport)
+            guessed = Intrinsics.guessed_in(viewport, self._parameters.camera_fov)
+            self._seen = viewport, calibrated or guessed
+        return self._seen[1]

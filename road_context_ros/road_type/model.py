@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from road_context_ros.camera.classifier import HeadClassifier
+from road_context_ros.camera.framing import Framer
 from road_context_ros.camera.model import CameraModel
 from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.errors import InputError, error_context
@@ -75,8 +76,9 @@ class CameraRadarModel(CameraModel[Classification[Road]]):
         """From an image, a scan, or both."""
         seen = NO_CAMERA
         if image is not None and self.camera:
-            seen = self.infer(image, targets)
-            seen = replace(seen, status=image_fault(image) or seen.status)
+            scene = Framer().frame(image)
+            seen = self.infer(scene, targets)
+            seen = replace(seen, status=image_fault(scene) or seen.status)
         elif targets is None and image is not None:
             raise self._cannot_judge("a picture")
         return self.combine(seen, targets)[0]
