@@ -36,7 +36,7 @@ SPELLINGS = {
 }
 """In order of preference, and without the `_` between words."""
 PLACE = re.compile(
-    r"(toll)?(device|signal|controller|location|intersection|int|junction|site|station|asset|unit"
+    r"(toll)?(device|signal|controller|location|intersection|int|junction|site|station|asset|unit(?=.)"
     r"|plaza|booth|gate|lane|direction)(id|identifier|no|nr|num|number|name|code)?|ip(address)?"
 )
 """Columns that tell one lane or device from another."""
@@ -44,6 +44,23 @@ WORDS = {
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "off", "clear"), Signal.CLEAR),
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "on", "occupied"), Signal.OCCUPIED),
     **dict.fromkeys(("", "absent"), Signal.ABSENT),
+}
+MAY_BE_STATES = ("gate", "signal", "direction")
+STATE_WORDS = {
+    *WORDS,
+    *[
+        "open",
+        "closed",
+        "up",
+        "down",
+        "red",
+        "amber",
+        "yellow",
+        "green",
+        "forward",
+        "reverse",
+        "-1",
+    ],
 }
 DETECTOR_EVENTS: dict[float, Signal] = {81: Signal.CLEAR, 82: Signal.OCCUPIED}
 DETECTOR_WORDS = {"detector off": 81, "off": 81, "detector on": 82, "on": 82}
@@ -154,7 +171,7 @@ def _read(
     has_sensors = bool(columns.keys() & GATE_SENSORS[:-1])
     for unused in ("event",) if has_sensors else ("coupler", "reference"):
         columns.pop(unused, None)
-    labels = [name for name in first.cells if PLACE.fullmatch(name.replace("_", ""))]
+    labels = [name for name in first.cells if _names_lanes(path, name)]
     if unread := [
         n for n in first.cells if n not in {"", *columns.values(), *times.columns, *labels}
     ]:
@@ -201,9 +218,24 @@ def _is_header(names: list[str]) -> bool:
     return has_signals and find_time_column(names) is not None
 
 
-def _place(row: Row, labels: Sequence[str]) -> Place:
-    # A spreadsheet turns 7 into 7.0.
-    return tuple(re.sub(r"(?<=^\d)[.,]0$|(?<=\d\d)[.,]0$", "", row.cells[name]) for name in labels)
+def _names_lanes(path: Path, column: str) -> bool:
+    """A `gate` may be a lane, or the state of its barrier."""
+    if column in MAY_BE_STATES:
+        rows = read_rows(path, _is_header, "")
+        return any(row.cells[column].lower() not in STATE_WORDS for row in rows)
+    return bool(PLACE.fullmatch(column.replace("_", "")))
+
+
+class _Places:
+    """Tells a row's lane from its labels. `North` is `north`, and a spreadsheet's 7.0 is 7."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self.labels = labels
+        self._spellings: dict[str, str] = {}
+
+    def of(self, row: Row) -> Place:
+        texts = (re.sub(r"^(\d+)[.,]0$", r"\1", row.cells[name]) for name in self.labels)
+        return tuple(self._spellings.setdefault(text.casefold(), text) for text in texts)
 
 
 def _sensor_rows(
@@ -211,9 +243,9 @@ def _sensor_rows(
 ) -> Iterator[tuple[Row, Place, int]]:
     names = [columns.get(meaning) for meaning in (*GATE_SENSORS, "reference")]
     lanes: dict[Place, list[Signal]] = {}
-    heard = False
+    heard, places = False, _Places(labels)
     for row in rows:
-        place = _place(row, labels)
+        place = places.of(row)
         if lanes and any(bool(a) != bool(b) for a, b in zip(place, next(iter(lanes)), strict=True)):
             raise row.error(f"fill in {' and '.join(labels)} in every row, or in none")
         states = lanes.setdefault(place, [Signal.ABSENT] * len(names))
@@ -233,12 +265,13 @@ def _sensor_rows(
 def _detector_events(
     rows: Iterable[Row], columns: dict[str, str], labels: Sequence[str]
 ) -> Iterator[tuple[Row, Place, int]]:
+    devices = _Places(labels[:-1])
     for row in rows:
         code = DETECTOR_WORDS.get(row.cells[columns["event"]].lower())
         if state := DETECTOR_EVENTS.get(code or row.number(columns["event"])):
             if (channel := row.number(columns["channel"])) not in CHANNELS:
                 raise row.error(f"channel {channel:g} is not a whole number from 0 to 255")
-            yield row, (*_place(row, labels[:-1]), str(int(channel))), int(state)
+            yield row, (*devices.of(row), str(int(channel))), int(state)
 
 
 def _lane_names(places: list[Place], labels: Sequence[str], channel: str | None) -> list[str]:

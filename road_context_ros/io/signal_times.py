@@ -1,7 +1,7 @@
 """The time of a row of a signal log, however it is spelled."""
 
 import re
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -106,11 +106,15 @@ class TimeColumn:
         fraction = round(float(f"0.{parts['fraction'] or 0}") * 1_000_000) * 1000
         date = (parts["date"] + (parts["year"] or "")).strip(" :,_") or row.cells.get("date", "")
         named = parts["zone"].strip() or row.cells.get(self._zone_column, "")
-        if not date:  # With no day to place it in, it stays on the clock that it was read from.
-            self.undated = self.unzoned = True
-            if named and not find_zone(named):
+        if not date:  # With no day, only an offset beside it can move it.
+            zone = find_zone(named) if named else timezone.utc
+            if zone is None:
                 raise row.error(f"{text!r} is not a date and time")
-            return Moment(elapsed * SECOND + fraction)
+            self.undated, self.unzoned = True, not named
+            elapsed -= int((zone.utcoffset(None) or timedelta()).total_seconds())
+            return Moment(
+                (elapsed * SECOND + fraction) % DAY if named else elapsed * SECOND + fraction
+            )
         try:
             days = _read_date(date, self._date_order)
             local = min(days) + timedelta(seconds=elapsed)

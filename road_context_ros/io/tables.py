@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -19,8 +20,12 @@ UNIT = re.compile(
     re.IGNORECASE,
 )
 TOTAL = re.compile(r"((grand |sub-?)?totals?|sum)( [a-z]+)?:?( [\d,]+( [a-z]+)?)?", re.IGNORECASE)
-FOOTER = re.compile(r"-{3,}|\(\d+ rows?( affected)?\)")
-"""What a database's client prints under the header and the last row."""
+GROUPED = re.compile(
+    r"[-+]?\d{1,3}(?:([,.])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|(?:([ '])\d{3})+(?:[.,]\d+)?)"
+)
+"""Thousands, where the separator cannot be the decimal mark."""
+FOOTER = re.compile(r"-{3,}|```|\(\d+ rows?( affected)?\)")
+"""What a database's client or Markdown puts under the header and the last row."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,11 @@ class Row:
         text = self.cells[column]
         if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
             raise self.error(f"{column} {text!r} is ambiguous; write decimals with a point")
+        plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+        if grouped := GROUPED.fullmatch(plain):
+            plain = plain.replace(grouped[1] or grouped[2], "")
         try:
-            return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            return float(plain.replace(",", "."))
         except ValueError:
             raise self.error(f"{column} {text!r} is not a number") from None
 
@@ -76,7 +84,7 @@ def read_rows(path: Path, is_header: Callable[[list[str]], bool], expected: str)
                     raise row.error(f"{len(cells)} cells under {len(columns)} column names")
                 if under_header and _is_units(cells):
                     units = units | {k: v.strip("()[] ") for k, v in row.cells.items() if v}
-                elif under_header or not TOTAL.fullmatch(first):
+                elif under_header or not _is_total(cells):
                     yield row
                 under_header = False
     except UnicodeDecodeError:
@@ -111,10 +119,15 @@ def _is_row(text: str, opening: str, separator: str, width: int) -> bool:
     return text.partition('"')[0].count(separator) >= max(before or width - 1, 1)
 
 
+def _is_total(cells: list[str]) -> bool:
+    first, *others = filter(None, cells)
+    return bool(TOTAL.fullmatch(first)) and not any(cell[0].isalpha() for cell in others)
+
+
 def _is_units(cells: list[str]) -> bool:
-    """Words for units, of which one at least could not be a value."""
+    """Dashes, or words of which one is a unit and none is a number or a file."""
     stated = [cell for cell in cells if cell.strip("-")]
-    return any(map(UNIT.fullmatch, stated)) and not any(
+    return (not stated or any(map(UNIT.fullmatch, stated))) and not any(
         re.fullmatch(r"[-+\d][\d\s.,:T+-]*|.*\d:\d.*|.*\w\.\w{2,4}", cell)
         for cell in stated
         if not UNIT.fullmatch(cell)

@@ -108,6 +108,8 @@ def test_a_zone_holds_wherever_it_is_named(saved, text, zone):
 def test_times_of_day_run_on_over_midnight(saved):
     rows = contents(saved("time,loop\n23:59:58.5,1\n00:00:01.0,0\n23:00:00,1\n0:10:00,0\n"))
     assert [row[0] / SECOND for row in rows] == [86_398.5, 86_401, 169_200, 173_400]
+    rows = contents(saved("time,loop\n01:59:59+02:00,1\n02:59:59+02:00,0\n02:00:01+01:00,1\n"))
+    assert [row[0] / SECOND for row in rows] == [86_399, 89_999, 90_001]
 
 
 def test_the_hour_that_ends_summer_time_is_kept_apart_or_refused(saved):
@@ -177,7 +179,7 @@ def test_any_export_keeps_each_device_and_channel_apart(saved, header, arrangeme
     assert events_of(path) == sorted((f"{d}/{c}", t, e - 80) for d, t, e, c in rows)
 
 
-@pytest.mark.parametrize("column", ["lane", "Lane No.", "device", "booth_id", "channel"])
+@pytest.mark.parametrize("column", ["lane", "Lane No.", "gate", "device", "booth_id", "channel"])
 def test_the_lanes_of_a_sensor_log_are_kept_apart(saved, column):
     path = saved(f"time,{column},loop,cor\n0,1,1,\n2,1,0,\n1,2,1,1\n3,2,0,0\n")
     lanes = [(each.lane, each.correlation) for each in read_gate_signals(path)]
@@ -185,6 +187,11 @@ def test_the_lanes_of_a_sensor_log_are_kept_apart(saved, column):
     assert len(contents(path, log_lane="2")) == 2
     with pytest.raises(InputError, match="log_lane to one of 1, 2"):
         list(read_gate_signals(path, one_lane=True))
+
+
+def test_a_barriers_state_or_a_spelling_makes_no_second_lane(saved):
+    path = saved("time,lane,gate,loop\n0,North,closed,1\n2,north,open,0\n")
+    assert [each.lane for each in read_gate_signals(path)] == ["North", "North"]
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,15 @@ def test_data_that_looks_like_units_or_a_total_is_kept(path, row):
     assert len(list(read_rows(path, {"path"}.issubset, "path"))) == 2
 
 
+def test_a_file_may_be_named_like_a_total(path):
+    assert len(rows_of(path, "x,y\n-,-\na.png,city\ntotal darkness,highway\nTotal,2\n")) == 2
+
+
+@pytest.mark.parametrize("text", ["1008.5", "1008,5", "1,008.5", "1.008,5", "1\xa0008,5"])
+def test_spellings_of_one_number(path, text):
+    assert rows_of(path, f"x;y\n{text};1\n")[0].number("x") == 1008.5
+
+
 @given(st.lists(st.text('a ,;"', max_size=8).map(str.strip), max_size=5), st.sampled_from(",;\t"))
 def test_any_note_that_is_quoted_properly_reads_back(path, notes, separator):
     with path.open("w", newline="") as file:
