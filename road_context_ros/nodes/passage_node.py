@@ -33,6 +33,8 @@ class PassageNode(TaskNode):
         self._unloaded: PassageEstimator | None = None
         self._replay: Pipeline | None = None
         self._last_replayed = self._last_counts = -REPLAY_ENDS_AFTER
+        self._replay_may_end = False
+        """Old stamps with no player may be a sensor's wrong clock, whose silence ends nothing."""
         self._players: dict[Stream, tuple[float, list[bool]]] = {}
         self.add_on_set_parameters_callback(self._refuse_another_journal)
 
@@ -69,7 +71,11 @@ class PassageNode(TaskNode):
         now = time.monotonic()
         if self._replay:
             self._publish_replayed(self._replay.tick(self._now()))
-            if now - self._last_replayed > REPLAY_ENDS_AFTER and not self._has_player():
+            if (
+                self._replay_may_end
+                and now - self._last_replayed > REPLAY_ENDS_AFTER
+                and not self._has_player()
+            ):
                 self._end_replay()
         elif not self._estimator.live and now - self._last_counts >= IDLE_PERIOD:
             # Sensors that send on change may say nothing for hours after a start.
@@ -99,8 +105,10 @@ class PassageNode(TaskNode):
 
     def _take(self, sample: Sample) -> None:
         if not self._is_replayed(sample):
+            self._replay_may_end = True
             super()._take(sample)
             return
+        self._replay_may_end = self._has_player()
         self._replay = self._replay or Pipeline(self.tasks, self._configuration(self._values))
         self._last_replayed = time.monotonic()
         self._publish_replayed(self._replay.feed(sample, self._now()))
@@ -140,9 +148,9 @@ class PassageNode(TaskNode):
             topics = [m.input.link.name for m in self._monitors if m.input.stream is stream]
             found = (info for topic in topics for info in self.get_publishers_info_by_topic(topic))
             # A player's last messages may be read after it has gone.
-            players = [bool(PLAYERS.fullmatch(info.node_name)) for info in found] or (
-                players if time.monotonic() - self._last_replayed < REPLAY_ENDS_AFTER else []
-            )
+            lingers = time.monotonic() - self._last_replayed < REPLAY_ENDS_AFTER
+            named = [bool(PLAYERS.fullmatch(info.node_name)) for info in found]
+            players = named or (players if lingers else [])
             self._players[stream] = time.monotonic(), players
         return players
 
