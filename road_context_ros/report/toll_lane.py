@@ -24,7 +24,8 @@ BAR_SECONDS = (60, 300, 900, 1800, 3600, 7200, 14_400, 21_600, 43_200, 86_400)
 MAX_TICKS = 7
 MAX_LISTED = 200
 # Chosen on simulated logs, where a third of the passages that they pick are wrong.
-MIN_CONFIDENCE = 0.85
+MIN_CONFIDENCE = 0.86
+"""A share of the lane's usual confidence, which is lower where it has one sensor."""
 MIN_STAY, MIN_GAP = 0.3, 0.2
 MAX_STAY = 300
 
@@ -70,6 +71,7 @@ class TollLanes:
         self.region = ""
         self._sensors = defaultdict[str, set[str]](set)
         self._last_end: dict[str, Stamp] = {}
+        self._confidence: dict[str, float] = {}
 
     def take(self, _: Stamp, __: Sample | None, results: Sequence[Result]) -> None:
         for result in results:
@@ -133,8 +135,10 @@ class TollLanes:
         self._sensors[lane_id].update(passage.sensors)
         has = self._sensors[lane_id] - {"coupler"}
         used = [name for name in passage.sensors if name in has]
+        usual = self._confidence.get(lane_id, 0.98 if len(has) > 1 else passage.confidence)
+        self._confidence[lane_id] = usual + 0.05 * (passage.confidence - usual)
         checks = {
-            "low confidence": passage.confidence < MIN_CONFIDENCE,
+            "low confidence": passage.confidence < MIN_CONFIDENCE * usual,
             # A lone loop may be in pulse mode, where every vehicle is brief.
             "very brief": stay < MIN_STAY and len(has) > 1,
             "right behind the last, so perhaps its trailer": 0 <= gap < MIN_GAP,
