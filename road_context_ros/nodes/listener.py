@@ -15,6 +15,8 @@ from road_context_ros.nodes.topics import follow_results
 
 
 class Listener(Node):
+    """Subscribes to each kind of result, and calls `hear` with the clock and the result."""
+
     def __init__(
         self, kinds: Sequence[type[Result]], hear: Callable[[Stamp, Result], None]
     ) -> None:

@@ -11,6 +11,8 @@ TRANSPORTS = ("auto", "raw", "compressed")
 
 @dataclass(frozen=True, kw_only=True)
 class NodeOptions(Parameters):
+    """What every node but the player has."""
+
     autostart: bool = parameter(True, "Become active without a lifecycle manager.")
     transport: str = parameter(
         "auto",
@@ -21,16 +23,22 @@ class NodeOptions(Parameters):
 
 @dataclass(frozen=True, kw_only=True)
 class FrontCameraOptions(NodeOptions):
+    """The front_camera node's own."""
+
     tasks: str = parameter(",".join(FRONT_TASKS), "The front tasks to run, with commas between.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class VisualizerOptions(NodeOptions):
+    """The visualizer's own."""
+
     activation: bool = parameter(False, "Show where the driver model looks on the cabin overlay.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlayerOptions(Playlist):
+    """What the player plays, and how."""
+
     speed: float = parameter(1.0, "How many times faster than real time.", limits=(0.01, 1000))
     loop: bool = parameter(False, "Start again at the end.")
     transport: str = parameter(
