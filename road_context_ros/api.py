@@ -41,6 +41,7 @@ from road_context_ros.core.results import (
     Vehicle,
     Vehicles,
 )
+from road_context_ros.core.results.attention import DriverAttention
 from road_context_ros.core.samples import (
     Calibration,
     DetectedBoxes,
@@ -84,6 +85,7 @@ __all__ = [
     "CollisionLevel",
     "CollisionWarning",
     "Detections",
+    "DriverAttention",
     "DriverState",
     "InputError",
     "Lane",
@@ -409,4 +411,9 @@ def prepare(
     fed = fed_by(recording.streams, tasks or TASKS)
     if starved := [task for task in tasks if task not in fed]:
         recording.notices.add(f"has no input for {', '.join(starved)}")
-    return recording, Pipeline(fed, configuration)
+    values = dict(configuration.values)
+    if DETECTIONS in recording.streams and values.get("vehicles.detector", "auto") == "auto":
+        # A node must wait to see whether detections come. A recording says so at once.
+        values["vehicles.detector"] = "topic"
+        recording.notices.add("its detections are used; vehicles.detector=model would use ours")
+    return recording, Pipeline(fed, Configuration(values))

@@ -39,6 +39,10 @@ class Pipeline:
             name: configuration.runner(name, self._shared) for name in with_needs(self.tasks)
         }
 
+    @property
+    def runtime(self) -> Runtime:
+        return self._shared.runtime
+
     def feed(self, sample: Sample, clock: Stamp) -> list[Result]:
         sample = self._framing.apply(self._mountings.locate(sample))
         if sample.stream is TF_STATIC:

@@ -51,8 +51,8 @@ def run_jobs(jobs: Sequence[Job], *, processes: int, scheduler: str | None, titl
         return failures
 
 
-def _run(job: Job, say: Callable[[str], None], *, progress: bool = True) -> bool:
-    job.run(say, progress=progress)
+def _run(job: Job, say: Callable[[str], None], *, alone: bool = True) -> bool:
+    job.run(say, alone=alone)
     return True
 
 
@@ -95,7 +95,7 @@ def _run_elsewhere(job: Job) -> JobOutput:
     ours.setLevel(logging.INFO)
     ours.addHandler(listener)
     try:
-        succeeded = _attempt(job, partial(_run, job, lines.append, progress=False))
+        succeeded = _attempt(job, partial(_run, job, lines.append, alone=False))
     finally:
         ours.removeHandler(listener)
     return JobOutput(succeeded, lines, listener.messages)

@@ -13,7 +13,8 @@ SIGNATURE = "Written by road-context"
 """Every output says so near its start or its end, unless its format has no place for that."""
 SIGNED = re.compile(
     SIGNATURE.encode()
-    + rb"|\A\xef\xbb\xbf(task,time,stamp|name,guess,confidence,doubt)\b"  # Our tables' headers.
+    + rb"|\A\xef\xbb\xbf(task,time,stamp|name,guess,confidence,doubt"  # Our tables' headers.
+    + rb"|lane_id,start,end,count,occupancy,status,watched_seconds)\b"
     + rb'|\A\{\s*"format_version": \d+,\s*"task":'  # A model card.
 )
 SIGNED_BYTES = 4096

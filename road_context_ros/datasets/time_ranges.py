@@ -14,7 +14,7 @@ from typing import TypeAlias
 from tqdm import tqdm
 
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.stamps import seconds
+from road_context_ros.core.stamps import EARLIEST_DATE, seconds
 from road_context_ros.core.streams import Stream
 from road_context_ros.core.types import Array
 from road_context_ros.io.camera_frames import TimedFrame, camera_frames, to_jpeg
@@ -26,8 +26,6 @@ MAX_FRAMES = 100
 """From one range, so that a long one neither fills the disk nor outweighs the others."""
 OVERRUN = 2.0
 """Seconds that a range may run past the last frame, because people round."""
-CALENDAR = 1e8
-"""Later times are a bag's own stamps."""
 CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 
 Cut: TypeAlias = tuple["TimeRange", float, Callable[[], Array]]
@@ -122,7 +120,7 @@ def _in_order(spans: Sequence[TimeRange], origin: float) -> list[tuple[TimeRange
     """Each range, and the same counted from the first frame."""
 
     def relative(span: TimeRange) -> TimeRange:
-        shift = origin if span.start > CALENDAR else 0
+        shift = origin if span.start > seconds(EARLIEST_DATE) else 0
         return replace(span, start=span.start - shift, end=span.end - shift)
 
     ordered = sorted(((span, relative(span)) for span in spans), key=lambda pair: pair[1].start)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from enum import IntEnum
 from pathlib import Path
+from typing import TypeGuard
 
 from road_context_ros.core.results import Classified, Label, Lane, Result, Vehicle, Vehicles
 from road_context_ros.io.messages.results import result_json
@@ -50,7 +51,7 @@ def table_writer(
 
 def _cell(value: object) -> object:
     if isinstance(value, list | tuple):
-        value = " ".join(str(_cell(item)) for item in value)
+        value = " ".join(str(_cell(item)) for item in value).strip()
     if isinstance(value, str):
         # Names come from other people's files, and must not run as formulas.
         return f"'{value}" if value.lstrip().startswith(FORMULA_STARTS) else value
@@ -63,11 +64,15 @@ def result_columns(kinds: Iterable[type[Result]]) -> list[str]:
     columns = ["task", "time", "stamp", "label", "confidence"]
     for kind in kinds:
         for member in fields(kind):
-            if isinstance(member.type, type) and issubclass(member.type, Label):
+            if issubclass(kind, Classified) and _is_label(member.type):
                 columns += [f"p_{text}" for text in member.type.texts()]
             elif member.compare:
                 columns += FLATTENED.get(member.name, [member.name])
     return list(dict.fromkeys(columns))
+
+
+def _is_label(kind: object) -> TypeGuard[type[Label]]:
+    return isinstance(kind, type) and issubclass(kind, Label)
 
 
 def result_rows(result: Result, time: float) -> list[dict[str, object]]:

@@ -49,12 +49,13 @@ def open_recording(path: Path, how: ReadOptions) -> Recording:
 
 
 def input_files(path: Path) -> list[Path]:
-    """The files that `open_recording` reads."""
+    """The files that `open_recording` reads, if they are there."""
     if files := bag_files(path):
         return files
     if path.is_dir():
         return image_files.list_images(path)
-    return [path, *filter(None, [gps_tracks.track_beside(path)])]
+    journal_log = Path(f"{path}-wal")
+    return [path, journal_log, *filter(None, [gps_tracks.track_beside(path)])]
 
 
 def _open(path: Path, how: ReadOptions) -> Recording:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Classified, Passage, Result
+from road_context_ros.core.results.attention import DriverAttention
 from road_context_ros.core.samples import Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import CABIN, FRONT, Stream
@@ -61,7 +62,7 @@ class Drive:
     def take(self, clock: Stamp, sample: Sample | None, results: Sequence[Result]) -> None:
         self.origin = clock if self.origin is None else self.origin
         self.duration = max(self.duration, seconds(clock - self.origin))
-        self.results += len(results)
+        self.results += sum(not result.secondary for result in results)
         self._dashboard.take(sample, results)
         self._incidents = []
         if sample:
@@ -77,6 +78,8 @@ class Drive:
                 self._note(end, _passage_caption(result))
             elif isinstance(result, Classified):
                 self._take_state(result)
+            elif isinstance(result, DriverAttention):
+                self.timeline.add_attention(self.duration, result)
             elif isinstance(result, Measured):
                 self._take_measured(result)
         if isinstance(sample, Frame):

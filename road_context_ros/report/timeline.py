@@ -16,6 +16,7 @@ from road_context_ros.core.results import (
     Result,
     RoadType,
 )
+from road_context_ros.core.results.attention import DriverAttention
 from road_context_ros.core.stamps import seconds
 from road_context_ros.core.status import Status
 from road_context_ros.report.charts import Chart
@@ -129,6 +130,15 @@ class Timeline:
         elif isinstance(result, CollisionWarning):
             chart = track.chart("Nearest in our path", "m", 10, signed=False)
             chart.add(time, result.distance, rough=rough)
+
+    def add_attention(self, time: float, result: DriverAttention) -> None:
+        track = self.track_of(result)
+        unknown = State(f"{UNKNOWN}: {result.reason}", QUIET)
+        track.hold(time, unknown if result.status else State("Face seen", BLUE))
+        turned = math.degrees(result.angle_from_usual)
+        track.chart("Head turned", "deg", 10, signed=False).add(time, turned, rough=False)
+        closed = track.chart("Eyes closed, last minute", "%", 10, signed=False)
+        closed.add(time, 100 * result.perclos, rough=False)
 
     def add_passage(self, end: float, passage: Passage) -> None:
         title = f"Passages, lane {passage.lane_id}" if passage.lane_id else "Passages"
