@@ -1,9 +1,7 @@
 """`evaluate`, on images, target lists, or both."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
@@ -14,12 +12,8 @@ from road_context_ros.core.types import Json
 from road_context_ros.datasets.manifests import Example, read_manifest
 from road_context_ros.evaluation.classification import report_predictions, score_predictions
 from road_context_ros.evaluation.request import Evaluation
-from road_context_ros.inference.model_folder import ModelCard, ModelFolder, save_model
-from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.radar_targets import read_target_list
 from road_context_ros.road_type.model import NO_DOPPLER, CameraRadarModel
-from road_context_ros.road_type.settings import RoadTypeSettings
-from road_context_ros.task import Training
 
 
 def evaluate(model: CameraRadarModel, request: Evaluation) -> Json:
@@ -56,19 +50,3 @@ def score_each_sensor(model: CameraRadarModel, examples: Sequence[Example]) -> J
         for name, (c, r) in uses.items()
         if paired and model.camera and model.has_radar_network
     }
-
-
-def score_and_save(
-    request: Training,
-    settings: RoadTypeSettings,
-    card: ModelCard,
-    networks: Mapping[str, bytes],
-    held_out: Sequence[Example],
-) -> Json:
-    """Score the exported networks as a node would run them, and save them with those scores."""
-    with TemporaryDirectory() as draft:
-        save_model(Path(draft), card, networks)
-        model = CameraRadarModel(ModelFolder.load(card.task, draft), settings, Runtime())
-    scores = score_predictions(Road.texts(), held_out, predict_all(model, held_out))
-    save_model(request.out, replace(card, scores=scores), networks, overwrite=request.overwrite)
-    return scores
