@@ -9,7 +9,13 @@ from typing import Any, TypeVar
 from road_context_ros.camera.extrinsics import CameraParameters
 from road_context_ros.camera.front_camera import FrontCamera
 from road_context_ros.core.errors import InputError
-from road_context_ros.core.parameters import Declaration, Parameters, Settings, Value
+from road_context_ros.core.parameters import (
+    Declaration,
+    Parameters,
+    Settings,
+    Value,
+    unknown_parameter,
+)
 from road_context_ros.core.runner import Runner
 from road_context_ros.core.streams import FRONT, TF_STATIC, Stream
 from road_context_ros.inference.runtime import Runtime
@@ -96,7 +102,7 @@ def declaration_of(name: str) -> Declaration:
     task, _, own = name.rpartition(".")
     known = find_task(task).settings.declarations() if task in TASKS else SHARED_PARAMETERS
     if own not in known or full_name(task, own) != name:
-        raise InputError(f"there is no parameter {name!r}; docs/parameters.md lists them")
+        raise InputError(unknown_parameter(name, declarations()))
     return known[own]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import Executor, Future
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,9 +47,25 @@ class Backbone:
         self._network, self._size = network, size
         self._image: CameraImage | None = None
         self._outputs: Mapping[str, Array] = {}
+        self._coming: dict[CameraImage, Future[dict[str, Array]] | None] = {}
+        self._asked_in_a_row = 0
 
     def run(self, image: CameraImage) -> Mapping[str, Array]:
         if image is not self._image:
-            self._outputs = self._network.run({IMAGE_INPUT: self._size.fit(image)[np.newaxis]})
+            self._asked_in_a_row += image in self._coming
+            started = self._coming.pop(image, None)
+            self._outputs = started.result() if started else self._network.run(self._inputs(image))
             self._image = image
         return self._outputs
+
+    def prefetch(self, image: CameraImage, executor: Executor) -> None:
+        """Start on the image after the next, if the heads have been asking for every one."""
+        while len(self._coming) > 1:
+            del self._coming[next(iter(self._coming))]
+            self._asked_in_a_row = 0
+        self._coming[image] = None
+        if self._asked_in_a_row > 1:
+            self._coming[image] = executor.submit(self._network.run, self._inputs(image))
+
+    def _inputs(self, image: CameraImage) -> dict[str, Array]:
+        return {IMAGE_INPUT: self._size.fit(image)[np.newaxis]}

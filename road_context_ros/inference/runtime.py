@@ -31,6 +31,9 @@ class Runtime(Parameters):
             backbone = self._backbones[key] = Backbone(self.open(folder, BACKBONE), size)
         return backbone
 
+    def backbones(self) -> list[Backbone]:
+        return list(self._backbones.values())
+
     @cached_property
     def _backbones(self) -> WeakValueDictionary[tuple[str, InputSize], Backbone]:
         return WeakValueDictionary()
