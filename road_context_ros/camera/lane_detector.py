@@ -6,9 +6,15 @@ import numpy as np
 
 from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.lane_detection import Edge, LaneDetection
-from road_context_ros.camera.line_fit import Lines, fit_ego_lines, ridge_points
+from road_context_ros.camera.line_fit import (
+    Lines,
+    Ridges,
+    fit_ego_lines,
+    ridge_points,
+    ridge_slants,
+)
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.stamps import Stamp
+from road_context_ros.core.stamps import SECOND, Stamp
 from road_context_ros.core.types import Array
 from road_context_ros.inference.backbone_head import BackboneHead
 from road_context_ros.inference.model_folder import ModelFolder
@@ -21,6 +27,10 @@ POINTS = 16
 FULL_COVER = 0.6
 MIN_REACH = 0.14
 """Edges are drawn at least this near to the horizon, as a share of the road's height."""
+REMEMBERED = SECOND // 2
+"""How long a frame's lines are favoured in the frames after it."""
+SEARCH_PERIOD = SECOND // 6
+"""How often every bend is tried. In between, the fit starts from the last frame's."""
 
 
 class NetworkLaneDetector:
@@ -28,44 +38,52 @@ class NetworkLaneDetector:
 
     def __init__(self, model: ModelFolder, runtime: Runtime) -> None:
         self._network = BackboneHead(model, runtime)
+        self._last: Lines | None = None
+        self._stamp = self._searched = 0
 
     def detect(self, image: CameraImage, intrinsics: Intrinsics, stamp: Stamp) -> LaneDetection:
         maps = self._network.run(image)
-        return read_maps(maps["lines"][0, 0], maps["vanishing"][0, 0], intrinsics)
+        guess, share = _peak(maps["vanishing"][0, 0])
+        last = self._last if 0 < stamp - self._stamp <= REMEMBERED else None
+        search = last is None or stamp - self._searched >= SEARCH_PERIOD
+        if search:
+            self._searched = stamp
+        heat = maps["lines"][0, 0]
+        detection, lines = _trace(heat, guess * intrinsics.size, intrinsics, last, search=search)
+        if detection.left or detection.right:
+            self._last, self._stamp = lines, stamp
+            return detection
+        return detection if share > MIN_VANISHING_SHARE else LaneDetection()
 
     def reset(self) -> None:
-        """Each image is judged on its own."""
-
-
-def read_maps(heat: Array, vanishing: Array, intrinsics: Intrinsics) -> LaneDetection:
-    guess, share = _peak(vanishing)
-    detection = trace_lane(heat, guess * intrinsics.size, intrinsics)
-    return (
-        detection
-        if detection.left or detection.right or share > MIN_VANISHING_SHARE
-        else LaneDetection()
-    )
+        self._last = None
 
 
 def trace_lane(heat: Array, guess: Array, intrinsics: Intrinsics) -> LaneDetection:
     """Fit the lane to a map of lines, from a `guess` at the vanishing pixel."""
+    return _trace(heat, guess, intrinsics, None, search=True)[0]
+
+
+def _trace(
+    heat: Array, guess: Array, intrinsics: Intrinsics, last: Lines | None, *, search: bool
+) -> tuple[LaneDetection, Lines | None]:
     area_side = math.sqrt(intrinsics.size[0] * intrinsics.size[1])
     scale = np.divide(intrinsics.focal, area_side)
     places, heights = ridge_points(heat, MIN_HEAT)
     foot = (intrinsics.size[0] / 2, intrinsics.size[1])
     flat = intrinsics.rays(np.vstack([guess, foot, places * intrinsics.size])) * scale
     row_height = intrinsics.size[1] / len(heat) / area_side
-    lines = fit_ego_lines(flat[2:], heights * row_height, flat[0])
+    ridges = Ridges(flat[2:], heights * row_height, ridge_slants(heat, places))
+    lines = fit_ego_lines(ridges, flat[0], last, search=search)
     if lines is None or (road_height := flat[1, 1] - lines.v) < 4 * row_height:
-        return LaneDetection(guess)
+        return LaneDetection(guess), None
     edges: dict[bool, Edge] = {}
     for index, lean in enumerate(lines.leans):
         if edge := _edge(lines.only([index]), road_height, intrinsics, scale):
-            edges[bool(lean > 0)] = edge
+            edges[bool(lean > lines.divide)] = edge
     fitted = intrinsics.pixels(np.array([[lines.u, lines.v]]) / scale)[0]
-    return LaneDetection(
-        fitted if np.isfinite(fitted).all() else guess, edges.get(False), edges.get(True)
-    )
+    vanishing = fitted if np.isfinite(fitted).all() else guess
+    return LaneDetection(vanishing, edges.get(False), edges.get(True)), lines
 
 
 def _edge(line: Lines, road_height: float, intrinsics: Intrinsics, scale: Array) -> Edge | None:

@@ -5,8 +5,8 @@ horizon, a line is at `u + lean * d + bend / d`. Its `lean` is its distance to t
 camera, in camera heights. Lengths are in units of the square root of the image's area.
 """
 
-from dataclasses import dataclass, replace
 from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,9 +18,12 @@ SKYLINE = 0.012
 WIDER_THAN_A_LINE = np.ones((7, 7), np.uint8)
 SHIFTS = np.array([0, -0.025, 0.025, -0.06, 0.06])
 BENDS = np.array([0, *np.outer([0.0006, 0.0015, 0.003, 0.006, 0.011, 0.02, 0.035], [1, -1]).flat])
-TRIALS = np.array(np.meshgrid(SHIFTS, BENDS), np.float32).reshape(2, -1, 1)
+TRIALS = np.array(np.meshgrid(SHIFTS, BENDS, [1]), np.float32).reshape(3, -1)
+"""Rows of shifts from the guessed vanishing point, bends, and how much each trial counts."""
 ANGLE_BINS = 90
-ALL_TOLERANCES, EGO_TOLERANCES = (0.03, 0.018), (0.025, 0.015, 0.01)
+# One for each step of the fit: first to all lines, and then to the lane's two.
+TOLERANCES = (0.03, 0.018), (0.025, 0.015, 0.01)
+FOLLOWING_TOLERANCES = (0.025,), (0.018, 0.01)
 MIN_SUPPORT = 0.015
 """The least height of image that a line's points must fill."""
 LANE_LEANS = (0.9, 4.6)
@@ -28,10 +31,35 @@ LANE_LEANS = (0.9, 4.6)
 # How far the vanishing point and the bend may stray from the guess, beside one point's error.
 PRIOR_SPREAD = np.array([0.05, 0.02, 0.01])
 POINT_SPREAD = 0.0006
+PRIOR_WEIGHTS = np.square(POINT_SPREAD / PRIOR_SPREAD)
+MAX_ANGLE = 0.8
+"""Radians between a line and a ridge that still counts for it."""
+MAX_SLANT = 1.45
+"""Radians from upright. Flatter ridges run across the road: stop lines, and a junction's kerb."""
+KEPT_ASIDE = 0.2
+"""The last lane is kept until the camera is this many of its heights beyond an edge."""
+SAME_LINE = 0.3
+"""The difference in lean within which a line is one of the last frame's."""
+LINE_HYSTERESIS, SEARCH_HYSTERESIS = 1.5, 1.2
+"""How many times as much the last frame's lines count, and its vanishing point and bend."""
 
 
-@dataclass(frozen=True)
-class Lines:
+class Ridges(NamedTuple):
+    """Points on the lines of a map."""
+
+    points: Array
+    weights: Array
+    """The height of image that each point stands for."""
+    slants: Array
+    """Which way the ridge runs there: radians from straight down, to the right."""
+
+    def only(self, chosen: Array) -> "Ridges":
+        return Ridges(*(values[chosen] for values in self))
+
+
+class Lines(NamedTuple):
+    """Lines of one vanishing point and bend, from left to right."""
+
     u: float
     v: float
     bend: float
@@ -40,13 +68,15 @@ class Lines:
     """For each line, the height of image that its points fill."""
     reach: float = SKYLINE
     """How near to the horizon the lines were seen."""
+    divide: float = 0.0
+    """The lean that parts the lane's left edge from its right."""
 
     def across(self, depths: Array) -> Array:
         """Each line's place at each of `depths` below the horizon: lines x depths."""
         return np.asarray(self.u + self.leans[:, np.newaxis] * depths + self.bend / depths)
 
     def only(self, chosen: list[int]) -> "Lines":
-        return replace(self, leans=self.leans[chosen], support=self.support[chosen])
+        return self._replace(leans=self.leans[chosen], support=self.support[chosen])
 
 
 def ridge_points(heat: Array, least: float) -> tuple[Array, Array]:
@@ -61,35 +91,58 @@ def ridge_points(heat: Array, least: float) -> tuple[Array, Array]:
     return places, peak
 
 
-def fit_ego_lines(points: Array, weights: Array, guess: Array) -> Lines | None:
-    """The one or two lines that bound the camera's lane, from left to right.
+def ridge_slants(heat: Array, places: Array) -> Array:
+    """Which way a map's ridges run at `places`, by the structure tensor."""
+    across, down = (cv2.Sobel(heat, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    columns, rows = (places * heat.shape[::-1]).astype(int).T
+    products = (across * down, (across - down) * (across + down))
+    mixed, difference = (cv2.blur(product, (5, 5))[rows, columns] for product in products)
+    return np.asarray(-np.arctan2(2 * mixed, difference) / 2)
 
-    A point's weight is the height of image that it stands for. `guess` is the vanishing point.
+
+def fit_ego_lines(
+    ridges: Ridges, guess: Array, last: Lines | None = None, *, search: bool = True
+) -> Lines | None:
+    """The one or two lines that bound the camera's lane.
+
+    `guess` is the vanishing point. The `last` frame's lines, if given, are favoured.
+    Without `search` the fit only goes on from them, which is quicker.
     """
-    below = points[:, 1] > guess[1] + SKYLINE
-    points, weights = points[below], weights[below]
-    if weights.sum() < MIN_SUPPORT:
+    ridges = ridges.only(
+        (ridges.points[:, 1] > guess[1] + SKYLINE) & (np.abs(ridges.slants) < MAX_SLANT)
+    )
+    if ridges.weights.sum() < MIN_SUPPORT:
         return None
-    lines = _search(points, weights, guess)
-    for tolerances, choose in ((ALL_TOLERANCES, _ego_lines), (EGO_TOLERANCES, _supported)):
-        for tolerance in tolerances if len(lines.leans) else ():
-            lines = _refine(lines, points, weights, guess, tolerance)
-        lines = lines.only(choose(lines))
+    trials = TRIALS
+    if last:
+        kept = np.array([[last.u - guess[0]], [last.bend], [SEARCH_HYSTERESIS]], np.float32)
+        trials = np.hstack([TRIALS, kept]) if search else kept
+    lines = _search(ridges, guess, trials)
+    of_all, of_ego = TOLERANCES if search else FOLLOWING_TOLERANCES
+    for tolerance in of_all if len(lines.leans) else ():
+        lines = _refine(lines, ridges, guess, tolerance)
+    lines = _ego_lines(lines, last)
+    for tolerance in of_ego if len(lines.leans) else ():
+        lines = _refine(lines, ridges, guess, tolerance)
+    lines = lines.only(_supported(lines))
     return lines if len(lines.leans) else None
 
 
-def _search(points: Array, weights: Array, guess: Array) -> Lines:
+def _search(ridges: Ridges, guess: Array, trials: Array) -> Lines:
     """Try shifts and bends, for the pair that gathers the points into the sharpest bunches."""
-    points, guess = points.astype(np.float32), guess.astype(np.float32)
+    points, guess = ridges.points.astype(np.float32), guess.astype(np.float32)
     depth = points[:, 1] - guess[1]
-    shifts, bends = TRIALS
+    shifts, bends = trials[:2, :, np.newaxis]
     leans = (points[:, 0] - guess[0] - shifts - bends / depth) / depth
     bins = ((np.arctan(leans) / np.pi + 0.5) * (ANGLE_BINS - 1e-3)).astype(int)
     bins += ANGLE_BINS * np.arange(len(bins))[:, np.newaxis]
-    counts = np.bincount(bins.ravel(), np.tile(weights, len(bins)), len(bins) * ANGLE_BINS)
+    weights = ridges.weights * _agreement(
+        ridges.slants.astype(np.float32), leans - bends / depth**2
+    )
+    counts = np.bincount(bins.ravel(), weights.ravel(), len(bins) * ANGLE_BINS)
     votes = cv2.filter2D(counts.reshape(-1, ANGLE_BINS), -1, np.array([[0.7, 1, 0.7]]))
     # A wrong bend throws far points to the sides, where they would bunch too.
-    best = int(np.argmax(np.square(votes[:, 5:-5]).sum(axis=1)))
+    best = int(np.argmax(np.square(votes[:, 5:-5]).sum(axis=1) * trials[2]))
     row = votes[best]
     highest = cv2.dilate(row[np.newaxis], np.ones((1, 7), np.uint8))[0]
     peaks = np.flatnonzero((row == highest) & (row > 0.6 * MIN_SUPPORT))
@@ -100,38 +153,48 @@ def _search(points: Array, weights: Array, guess: Array) -> Lines:
     )
 
 
-def _refine(lines: Lines, points: Array, weights: Array, guess: Array, tolerance: float) -> Lines:
-    """Give each point to its nearest line, and take one Gauss-Newton step."""
+def _agreement(slants: Array, slopes: Array) -> Array:
+    """1 for a ridge that runs along a line of that slope, falling to 0 at MAX_ANGLE."""
+    apart = np.square((slants - np.arctan(slopes)) / MAX_ANGLE)
+    return np.asarray(np.maximum(1 - apart * apart, 0))
+
+
+def _refine(lines: Lines, ridges: Ridges, guess: Array, tolerance: float) -> Lines:
+    """Give each point to its nearest line, and take one Gauss-Newton step with Tukey weights."""
+    points, weights, slants = ridges
     depth = points[:, 1] - lines.v
-    weights = np.where(depth > SKYLINE, weights, 0)
-    depth = depth.clip(SKYLINE)
+    below = depth > SKYLINE
+    depth = np.maximum(depth, SKYLINE)
     slopes = lines.leans[:, np.newaxis] - lines.bend / depth**2
     squaring = 1 / np.hypot(1, slopes)
     misses = (points[:, 0] - lines.across(depth)) * squaring
     nearest = np.abs(misses).argmin(axis=0)
     own = (nearest, np.arange(len(points)))
-    miss = misses[own]
-    held = weights * np.square((1 - np.square(miss / tolerance)).clip(0))
+    miss, slope = misses[own], slopes[own]
+    weights = weights * below * _agreement(slants, slope)
+    held = weights * np.square(np.maximum(1 - np.square(miss / tolerance), 0))
 
     jacobian = np.zeros((len(points), 3 + len(lines.leans)))
-    jacobian[:, 0], jacobian[:, 1], jacobian[:, 2] = 1, -slopes[own], 1 / depth
+    jacobian[:, 0], jacobian[:, 1], jacobian[:, 2] = 1, -slope, 1 / depth
     jacobian[own[1], 3 + nearest] = depth
     jacobian *= squaring[own][:, np.newaxis]
     pull = np.full(jacobian.shape[1], 1e-7)
-    pull[:3] = np.square(POINT_SPREAD / PRIOR_SPREAD)
+    pull[:3] = PRIOR_WEIGHTS
     astray = np.zeros(len(pull))
     astray[:3] = guess[0] - lines.u, guess[1] - lines.v, -lines.bend
     weighted = jacobian.T * held
-    step = np.linalg.solve(weighted @ jacobian + np.diag(pull), weighted @ miss + pull * astray)
+    normal, gradient = weighted @ jacobian + np.diag(pull), weighted @ miss + pull * astray
+    step = cv2.solve(normal, gradient[:, np.newaxis])[1][:, 0]
 
-    inside = weights * (np.abs(miss) < tolerance)
+    inside = below & (np.abs(miss) < tolerance)
     return Lines(
         lines.u + step[0],
         lines.v + step[1],
         lines.bend + step[2],
         lines.leans + step[3:],
-        np.bincount(nearest, inside, len(lines.leans)),
-        float(depth[inside > 0].min(initial=1)),
+        np.bincount(nearest, weights * inside, len(lines.leans)),
+        float(depth[inside].min(initial=1)),
+        lines.divide,
     )
 
 
@@ -139,10 +202,18 @@ def _supported(lines: Lines) -> list[int]:
     return np.flatnonzero(lines.support >= MIN_SUPPORT).tolist()
 
 
-def _ego_lines(lines: Lines) -> list[int]:
+def _ego_lines(lines: Lines, last: Lines | None) -> Lines:
     """The best seen pair about the camera, with least between them. Failing that, the nearest."""
     narrowest, widest = LANE_LEANS
     leans, strengths = lines.leans.tolist(), np.sqrt(lines.support).tolist()
+    divide = 0.0
+    if last:
+        known = last.leans.tolist()
+        nearest = min(known, key=abs)
+        divide = KEPT_ASIDE if nearest <= last.divide else -KEPT_ASIDE
+        for line, lean in enumerate(leans):
+            if any(abs(lean - other) < SAME_LINE for other in known):
+                strengths[line] *= LINE_HYSTERESIS
     usable = [line for line in _supported(lines) if abs(leans[line]) < widest - narrowest]
 
     def merit(pair: tuple[int, int]) -> float:
@@ -152,8 +223,10 @@ def _ego_lines(lines: Lines) -> list[int]:
     pairs = [
         (left, right)
         for left, right in product(usable, usable)
-        if leans[left] <= 0 < leans[right] and narrowest < leans[right] - leans[left] < widest
+        if leans[left] <= divide < leans[right] and narrowest < leans[right] - leans[left] < widest
     ]
     if pairs:
-        return list(max(pairs, key=merit))
-    return sorted(usable, key=lambda line: (abs(leans[line]) + 0.5) / strengths[line])[:1]
+        chosen = list(max(pairs, key=merit))
+    else:
+        chosen = sorted(usable, key=lambda line: (abs(leans[line]) + 0.5) / strengths[line])[:1]
+    return lines.only(chosen)._replace(divide=divide)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from road_context_ros.camera.lane_detector import NetworkLaneDetector
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.results import Lane
-from road_context_ros.core.streams import FRONT, FRONT_INFO, ODOM
+from road_context_ros.core.streams import FRONT, FRONT_INFO, INDICATOR, ODOM
 from road_context_ros.core.types import Json
 from road_context_ros.inference.backbone_head import HEAD
 from road_context_ros.inference.model_folder import CARD, ModelFolder
@@ -82,7 +82,7 @@ MODELS = Models(
 TASK = Task(
     result=Lane,
     settings=LaneSettings,
-    streams=(FRONT, FRONT_INFO, ODOM),
+    streams=(FRONT, FRONT_INFO, INDICATOR, ODOM),
     estimator=lambda settings, shared: LaneEstimator(settings, shared.front_camera),
     models=MODELS,
 )

@@ -1,23 +1,28 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from road_context_ros.camera.detector import read_cells
-from road_context_ros.camera.line_fit import fit_ego_lines
+from road_context_ros.camera.line_fit import Ridges, fit_ego_lines, ridge_points, ridge_slants
 from road_context_ros.core.filters import LinearTrend
 
 DEPTHS = np.linspace(0.03, 0.35, 40)
+ANYWHERE = (-0.6, 0.03, -1.4), (0.6, 0.35, 1.4)
 ROW = DEPTHS[1] - DEPTHS[0]
 
 
 def line(lean, bend=0.0, u=0.0, depths=DEPTHS):
-    return np.column_stack([u + lean * depths + bend / depths, depths])
+    """Rows of x, y and slant."""
+    slants = np.arctan(lean - bend / depths**2)
+    return np.column_stack([u + lean * depths + bend / depths, depths, slants])
 
 
-def fit(*parts, guess=(0.0, 0.0)):
+def fit(*parts, guess=(0.0, 0.0), last=None, search=True):
     points = np.vstack(parts)
-    return fit_ego_lines(points, np.full(len(points), ROW), np.array(guess))
+    ridges = Ridges(points[:, :2], np.full(len(points), ROW), points[:, 2])
+    return fit_ego_lines(ridges, np.array(guess), last, search=search)
 
 
 @settings(max_examples=60)
@@ -31,8 +36,8 @@ def fit(*parts, guess=(0.0, 0.0)):
 def test_the_ego_lines_are_found_among_others_and_clutter(aside, bend, u, horizon_error, seed):
     random = np.random.default_rng(seed)
     leans = np.array([-3.75, -1.25, 1.25, 3.75]) + aside
-    lines = [line(lean, bend, u) + random.normal(0, 0.001, (40, 2)) for lean in leans]
-    clutter = random.uniform((-0.6, 0.03), (0.6, 0.35), (12, 2))
+    lines = [line(lean, bend, u) + random.normal(0, 0.001, (40, 3)) for lean in leans]
+    clutter = random.uniform(*ANYWHERE, (12, 3))
     found = fit(*lines, clutter, guess=(0, horizon_error))
     assert found.leans == pytest.approx(leans[1:3], abs=0.06)
     assert (found.u, found.v) == pytest.approx((u, 0), abs=0.012)
@@ -49,9 +54,35 @@ def test_the_next_lanes_line_does_not_stand_in_for_a_missing_edge():
 
 
 def test_clutter_supports_no_line_by_more_than_a_few_points():
-    clutter = np.random.default_rng(0).uniform((-0.6, 0.03), (0.6, 0.35), (8, 2))
-    assert fit(clutter).support.max() < 3.5 * ROW
+    clutter = np.random.default_rng(0).uniform(*ANYWHERE, (8, 3))
+    found = fit(clutter)
+    assert found is None or found.support.max() < 3.5 * ROW
     assert fit(clutter[:1]) is None
+
+
+@pytest.mark.parametrize("slant", [1.55, -1.55, 0.3])
+def test_marks_that_lie_in_a_row_but_run_another_way_are_no_line(slant):
+    marks = line(-1.25)
+    marks[:, 2] = slant
+    assert fit(marks) is None
+
+
+@pytest.mark.parametrize("lean", [-3, -0.5, 0, 1])
+def test_a_ridge_slants_as_it_was_drawn(lean):
+    heat = np.zeros((60, 160), np.float32)
+    cv2.line(heat, (round(80 - 20 * lean), 10), (round(80 + 20 * lean), 50), 1, 2)
+    heat = cv2.GaussianBlur(heat, (0, 0), 1)
+    slants = ridge_slants(heat, ridge_points(heat, 0.15)[0])
+    assert np.median(slants) == pytest.approx(np.arctan(lean), abs=0.1)
+
+
+@pytest.mark.parametrize("search", [True, False])
+def test_the_lane_is_kept_until_the_camera_is_well_over_its_edge(search):
+    last, kept = fit(line(-2.6), line(-0.1), line(2.4)), []
+    for middle in (0.05, -0.05, 0.1, 0.35, 0.1, -0.05):
+        last = fit(*(line(middle + lean) for lean in (-2.5, 0, 2.5)), last=last, search=search)
+        kept.append(bool(last.leans.mean() > 0))
+    assert kept == [True, True, True, False, False, False]
 
 
 def test_cells_that_propose_one_object_give_one_box_and_other_families_stay():
