@@ -27,6 +27,9 @@ HEIGHTS = (0.8, 3.2)
 PITCH_TIME, MOUNTING_TIME = 0.15, 60.0
 UNMARKED_WEIGHT = 0.05
 """What a horizon counts for when no two lines meet on it."""
+USUAL_YAW = 0.05
+"""Radians by which a camera that is aimed by eye misses straight ahead."""
+MOUNTED_YAW_WEIGHT = 0.1
 MAX_SLOPE = math.radians(5)
 """A measured mounting is corrected by no more."""
 
@@ -126,12 +129,19 @@ class CameraPoseEstimator:
         if measured or not (detection.left and detection.right):
             return
         # In the long run a vehicle points along its lane, and lanes are of the usual width.
-        self._yaw.add(stamp, yaw + math.pi * mounted.faces_back)
+        self._learn_yaw(stamp, yaw + math.pi * mounted.faces_back, mounted.yaw)
         near = np.array([detection.left.pixels[0], detection.right.pixels[0]])
         left, right = replace(mounted, pitch=pitch, yaw=yaw).to_road(near)[:, 1]
         if left > right:
             height = mounted.height * USUAL_LANE_WIDTH / (left - right)
             self._height.add(stamp, min(max(height, HEIGHTS[0]), HEIGHTS[1]))
+
+    def _learn_yaw(self, stamp: Stamp, yaw: float, mounted: float) -> None:
+        """Geman-McClure weights: a road that points far from ahead is more likely a bend."""
+        askew = math.remainder(yaw - mounted, math.tau)
+        if math.isnan(self._yaw.value()):
+            self._yaw.add(stamp, mounted, MOUNTED_YAW_WEIGHT)
+        self._yaw.add(stamp, mounted + askew, (1 + (askew / USUAL_YAW) ** 2) ** -2)
 
     def intrinsics(self, viewport: Viewport) -> Intrinsics:
         if self._seen is None or self._seen[0] != viewport:
