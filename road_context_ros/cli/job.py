@@ -12,6 +12,7 @@ import cv2
 from tqdm import tqdm
 
 from road_context_ros.api import main_results, prepare
+from road_context_ros.cli.lookahead import looking_ahead
 from road_context_ros.cli.outputs import OUTPUTS, Replay, Sink
 from road_context_ros.cli.reruns import check_not_stale, mark_done
 from road_context_ros.core.atomic import staged
@@ -49,7 +50,7 @@ class Job:
     def run(self, say: Callable[[str], None], *, alone: bool = True) -> None:
         """Write the outputs, and `say` each line that is meant for standard output.
 
-        A job that runs `alone` shows its progress.
+        A job that runs `alone` shows its progress, and may use a second core.
         """
         kept = [target for flag, target in self.outputs.items() if flag != "track"]
         for target in kept if self.fingerprint and not self.overwrite else ():
@@ -58,6 +59,8 @@ class Job:
         recording, pipeline = prepare(
             self.input, list(self.tasks), self.configuration, self.topics, self.fps
         )
+        if alone:
+            recording = looking_ahead(recording, pipeline.runtime)
         event_log, counts = EventLog(), Counter[str]()
         with ExitStack() as stack:
             sinks = self._open_outputs(stack, recording, pipeline)

@@ -201,7 +201,7 @@ def read_target_list(path: Path, options: RadarOptions | None = None) -> RadarTa
 def _scale(row: Row, column: str, field: str, meaning: str) -> float:
     if meaning in ("strength", "azimuth_deg"):
         return 1.0
-    unit = row.units.get(column) or column.removeprefix(field)[1:].replace("_", "/")
+    unit = row.units.get(column, "").strip("-") or column.removeprefix(field)[1:].replace("_", "/")
     if unit.lower() not in UNITS:
         raise row.error(
             f"the unit {unit!r} of {field} is not one of {', '.join(filter(None, UNITS))}"
