@@ -59,7 +59,8 @@ def encode(path, codec="libx264", options=None, aspect=1, container=None):
     noise = np.random.default_rng(0).integers(256, size=(40, 48, 64, 3), dtype=np.uint8)
     with av.open(str(path), "w", options=container) as video:
         track = video.add_stream(codec, 20, {"preset": "ultrafast", **(options or {})})
-        track.width, track.height, track.codec_context.sample_aspect_ratio = 64, 48, aspect
+        context = track.codec_context
+        context.width, context.height, context.sample_aspect_ratio = 64, 48, aspect
         for bgr in noise:
             video.mux(track.encode(av.VideoFrame.from_ndarray(bgr, "bgr24")))
         video.mux(track.encode())
