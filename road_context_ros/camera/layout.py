@@ -59,11 +59,11 @@ def _bar(lines: Array) -> tuple[int, int]:
         return 0, 0
     flat = (np.abs(lines - level) <= BAR_RIPPLE).mean(axis=1)
     dark = int(np.argmin(np.append(flat > 0.3, False)))  # A clock may be printed on it.
-    if not max(MIN_BAR * len(lines), RINGING + 1) <= dark < len(lines) - RINGING:
+    edge = int(np.flatnonzero(flat[:dark] > 0.9).max(initial=-1)) + 1
+    if not max(MIN_BAR * len(lines), RINGING) <= edge < len(lines) - RINGING:
         return 0, dark
-    step = np.median(lines[dark + RINGING]) - level
-    straight = flat[dark - 1 - RINGING] > 0.95 and step >= MIN_BAR_STEP
-    return dark if straight else 0, dark
+    straight = np.median(np.abs(lines[edge + RINGING] - level)) >= MIN_BAR_STEP
+    return edge if straight else 0, dark
 
 
 def find_pair(grey: Array, known: tuple[int, int] = (1, 1)) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from road_context_ros.camera.quality import image_fault, scene_thumbnail
@@ -17,6 +18,8 @@ from road_context_ros.core.types import Array
 STALE_REPEAT = SECOND
 # A slow sensor is not stale until it has missed this many of its own samples.
 STALE_PERIODS = 2.5
+# Grey levels. An encoder keeps retouching a frozen picture, though far less than sensor noise.
+MAX_FROZEN_STEP, MAX_FROZEN_MEAN_STEP = 4, 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,8 +96,13 @@ class CameraMonitor:
     def _check(self, frame: Frame) -> Status:
         self.status = image_fault(frame.image)
         pixels = scene_thumbnail(frame.image)
-        if not np.array_equal(pixels, self._pixels):
+        if pixels.shape != self._pixels.shape or _has_changed(self._pixels, pixels):
             self._pixels, self._changed = pixels, frame.time
         if self.status is Status.OK and frame.time - self._changed >= self._frozen_after:
             self.status = Status.FROZEN
         return self.status
+
+
+def _has_changed(before: Array, after: Array) -> bool:
+    steps = cv2.absdiff(before, after)
+    return bool(steps.max() > MAX_FROZEN_STEP or steps.sum() > MAX_FROZEN_MEAN_STEP * steps.size)

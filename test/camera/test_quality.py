@@ -74,3 +74,15 @@ def test_a_printed_clock_does_not_hide_a_frozen_picture(road):
     monitor, bgr = CameraMonitor(CameraSettings()), cv2.resize(road(), (1280, 720))
     frames = (Frame(stream=FRONT, stamp=n * 10**9, image=with_clock(bgr, n, 700)) for n in (1, 2))
     assert list(map(monitor.look, frames)) == [Status.OK, Status.FROZEN]
+
+
+def test_sensor_noise_is_life_and_an_encoders_retouching_is_not(road):
+    bgr = cv2.resize(road(), (1280, 720))
+    retouched = bgr.copy()
+    retouched[320:336, 640:656] ^= 3
+    alive = np.clip(bgr + noise(bgr.shape, 0.7), 0, 255).round().astype(np.uint8)
+    for later, status in ((retouched, Status.FROZEN), (alive, Status.OK)):
+        monitor = CameraMonitor(CameraSettings())
+        monitor.look(Frame(stream=FRONT, stamp=10**9, image=CameraImage.of(bgr)))
+        frame = Frame(stream=FRONT, stamp=2 * 10**9, image=CameraImage.of(later))
+        assert monitor.look(frame) is status

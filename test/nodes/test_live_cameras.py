@@ -105,9 +105,8 @@ def test_the_player_reconnects_and_keeps_the_password_to_itself(bench, camera):
 
 
 def test_a_node_joins_h264_midway_and_decodes_the_frames_that_it_skips(bench, road):
-    from sensor_msgs.msg import CompressedImage
-
     from road_context_ros.msg import RoadType
+    from sensor_msgs.msg import CompressedImage
 
     codec = av.CodecContext.create("libx264", "w")
     codec.width, codec.height, codec.pix_fmt = 640, 360, "yuv420p"
