@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
-from road_context_ros.camera.quality import THUMBNAIL, image_fault
+from road_context_ros.camera.quality import image_fault, scene_thumbnail
 from road_context_ros.core.image import CameraImage, resize
 from road_context_ros.core.signal_frames import LONGEST_STAND
 from road_context_ros.core.stamps import SECOND, Stamp, seconds
@@ -29,6 +29,8 @@ FLAT_VARIANCE = 0.004
 """Keeps the correlation of two plain patches near 1, whatever their noise."""
 COMPARE_AFTER = SECOND // 14
 LIGHT_SECONDS = 2.0
+EXPOSURE_SECONDS = 10.0
+MAX_SWING = 1.3
 MIN_TIMEOUT = 2.0
 """Seconds without a frame before the camera has stopped, or 2.5 periods if that is longer."""
 MIN_SHARP = SECOND // 2
@@ -55,6 +57,7 @@ class CameraSensors:
         self._stamp: Stamp | None = None
         self._thumbnail: Array = np.empty(0)
         self._thumbnail_since = 0
+        self._was_empty = False
         self._repeats = 1.0
         """The running share of an empty lane's frames that were the same as the one before."""
         self._last_usable = self._seen_sharp = 0
@@ -90,9 +93,10 @@ class CameraSensors:
             self._former_empty = None if uncovered else self._empty
             self._forget()
         self._last_usable = stamp
-        hidden, changing = self._compare(stamp, elapsed, image, self._gain(scene))
-        if not (hidden or changing):
-            self._seen_sharp += 0 if status else elapsed
+        hidden, changing = self._compare(stamp, elapsed, image, self._gain(scene, elapsed))
+        self._was_empty = not (hidden or changing)
+        if self._was_empty and not status:
+            self._seen_sharp += elapsed
         self._plain |= hidden and self._seen_sharp < MIN_SHARP
         return CameraReading(Status.OK if self._plain else status, hidden, changing)
 
@@ -102,16 +106,18 @@ class CameraSensors:
         self._scene: Array | None = None
         self._last_empty: tuple[CameraImage, float] | None = None
         self._seen_empty = self._still_since = 0
+        self._usual_gain, self._steady = 1.0, True
 
     def _is_frozen(self, stamp: Stamp, image: CameraImage) -> bool:
-        thumbnail = image.resized(THUMBNAIL)
+        thumbnail = scene_thumbnail(image)
         if np.array_equal(thumbnail, self._thumbnail):
             patience = FROZEN_AFTER if self._repeats < 0.5 else NOISELESS_FROZEN_AFTER
             return stamp - self._thumbnail_since >= patience
-        if self._last_empty and self._last_empty[0].resized(THUMBNAIL) is self._thumbnail:
+        if self._was_empty:
             # Noise changes pixels all over the image, and a vehicle only where it is.
             noisy = np.count_nonzero(thumbnail != self._thumbnail) > thumbnail.size // 50
-            lasted = stamp - self._thumbnail_since > FROZEN_AFTER // 2
+            # Repeats that end by themselves within seconds are a codec's habit.
+            lasted = FROZEN_AFTER // 2 < stamp - self._thumbnail_since < 10 * FROZEN_AFTER
             self._repeats += (0.6 if lasted else 0.1) * ((lasted or not noisy) - self._repeats)
         self._thumbnail, self._thumbnail_since = thumbnail, stamp
         return False
@@ -119,14 +125,18 @@ class CameraSensors:
     def _is_other_scene(self, scene: Array) -> bool:
         return self._scene is not None and _hidden_share(scene, self._scene) > 0.5
 
-    def _gain(self, scene: Array) -> float:
+    def _gain(self, scene: Array, elapsed: int) -> float:
         """The change of exposure that most of the scene shows."""
         if self._scene is None:
             self._scene = scene
         usable = np.maximum(scene, self._scene) < SATURATED
         ratios = (scene + 1) / (self._scene + 1)
         gain = float(np.median(ratios[usable] if usable.any() else ratios))
-        self._scene = self._scene + 0.02 * usable * (scene / gain - self._scene)
+        # A flash or a fade clips the image, and must not be learned as the lane's look.
+        swing = gain / self._usual_gain
+        self._usual_gain *= swing ** (1 - exp(-seconds(elapsed) / EXPOSURE_SECONDS))
+        self._steady = 1 / MAX_SWING < swing < MAX_SWING
+        self._scene = self._scene + 0.02 * self._steady * usable * (scene / gain - self._scene)
         return gain
 
     def _compare(
@@ -148,7 +158,7 @@ class CameraSensors:
         if not (hidden or changing):
             self._seen_empty += elapsed
             self._last_empty = image, gain
-            weight = 1 - exp(-seconds(elapsed) / LIGHT_SECONDS)
+            weight = self._steady * (1 - exp(-seconds(elapsed) / LIGHT_SECONDS))
             self._empty = self._empty + weight * (patch / gain - self._empty)
         # A first image that did not last had a vehicle in it.
         elif stamp - self._still_since > (LONGEST_STAND if self._seen_empty > SECOND else SECOND):

@@ -18,7 +18,9 @@ LABEL_SIZE = 15
 
 def lane_caption(counts: LaneCounts) -> Caption:
     lane = f"{counts.lane_id}: " if counts.lane_id else ""
-    state = counts.reason or ("vehicle in the lane" if counts.occupied else "lane clear")
+    # The network answers 0.6 s after its sensors.
+    sensed = "deciding" if Signal.OCCUPIED in counts.sensor_states else "lane clear"
+    state = counts.reason or ("vehicle in the lane" if counts.occupied else sensed)
     colour = ORANGE if counts.status else BLUE if counts.occupied else WHITE
     return Caption("Passages", f"{counts.total:,}", lane + state, colour)
 
