@@ -37,6 +37,8 @@ def time_of(frame: int) -> Stamp:
 
 @dataclass(frozen=True)
 class SignalFrames:
+    """Each frame's sensor states, and whether a vehicle was truly there."""
+
     states: States
     reference: NDArray[np.bool_]
 

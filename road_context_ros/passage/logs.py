@@ -25,6 +25,8 @@ TAIL_FRAMES = 25
 
 @dataclass(frozen=True)
 class LabelledLog:
+    """One lane's rows, each with whether a vehicle was truly there."""
+
     name: str
     group: str
     rows: list[LogRow]

@@ -19,6 +19,8 @@ NETWORK = "detector"
 
 @dataclass(frozen=True)
 class PostProcessing:
+    """A threshold, then the morphological filter."""
+
     threshold: float = 0.5
     closing: int = 0
     """Passages at most this many frames apart are one."""
@@ -32,6 +34,8 @@ class PostProcessing:
 
 @dataclass(frozen=True)
 class PassageModel:
+    """A network that runs frame by frame, with its memory passed in and out."""
+
     network: Network
     features: Features
     delay: int
