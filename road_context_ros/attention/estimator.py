@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from road_context_ros.attention.model import Attention, AttentionModel, gray_of
+from road_context_ros.attention.model import Attention, AttentionModel
 from road_context_ros.attention.perclos import Perclos
 from road_context_ros.attention.settings import AttentionSettings
 from road_context_ros.attention.tracker import FaceTracker
@@ -17,6 +18,7 @@ from road_context_ros.attention.usual_pose import (
     direction,
 )
 from road_context_ros.camera.estimator import CameraEstimator
+from road_context_ros.camera.face_finder import gray_of
 from road_context_ros.camera.quality import THUMBNAIL
 from road_context_ros.core.filters import ExponentialAverage
 from road_context_ros.core.image import resize
@@ -27,6 +29,8 @@ from road_context_ros.core.stamps import SECOND, Stamp, seconds
 
 MAX_STEP = SECOND
 """A frame vouches for no longer than this, however late it is."""
+MAX_EYE_YAW = math.radians(55)
+"""In profile an open eye can look shut for as long as the driver sits still."""
 PHONE_SMOOTHING = 0.3
 CABIN_THUMBNAIL = (20, 15)
 
@@ -42,7 +46,7 @@ class AttentionEstimator(CameraEstimator[Attention]):
 
     def reset(self) -> None:
         super().reset()
-        self._tracker = FaceTracker(self.model)
+        self._tracker = FaceTracker(self.model.finder)
         self._usual = UsualPose(self._settings.learning_time)
         self._perclos, self._motion = Perclos(), LastMotion()
         self._previous: Stamp | None = None
@@ -55,7 +59,8 @@ class AttentionEstimator(CameraEstimator[Attention]):
 
     def predict(self, frame: Frame) -> Attention:
         gray = gray_of(frame.image)
-        return self.model.describe(frame.image, gray, self._tracker.step(frame.time, gray))
+        seen = self.model.describe(frame.image, gray, self._tracker.step(frame.time, gray))
+        return replace(seen, eyes_closed=math.nan) if abs(seen.yaw) > MAX_EYE_YAW else seen
 
     def answer(
         self, stamp: Stamp, prediction: Attention, frame: Frame | None = None

@@ -2,8 +2,8 @@
 
 from collections import deque
 
-from road_context_ros.attention.crops import box_size, is_near
-from road_context_ros.attention.model import FINE_SEARCH_SIDE, AttentionModel, Face
+from road_context_ros.camera.face_finder import FINE_SEARCH_SIDE, Face, FaceFinder
+from road_context_ros.camera.face_views import box_size, is_near
 from road_context_ros.core.stamps import SECOND, Stamp
 from road_context_ros.core.types import Array
 
@@ -19,8 +19,8 @@ MAX_PASSENGERS = 4
 class FaceTracker:
     """A face that is seen beside the driver's is a passenger's, also while the driver is hidden."""
 
-    def __init__(self, model: AttentionModel) -> None:
-        self._model = model
+    def __init__(self, finder: FaceFinder) -> None:
+        self._finder = finder
         self._shape: tuple[int, ...] = ()
         self._box: Array | None = None
         self._passengers: deque[Array] = deque(maxlen=MAX_PASSENGERS)
@@ -30,16 +30,16 @@ class FaceTracker:
         if gray.shape != self._shape:
             self._shape, self._box = gray.shape, None
             self._passengers.clear()
-        face = None if self._box is None else self._model.fit(gray, self._box)
+        face = None if self._box is None else self._finder.fit(gray, self._box)
         if face and self._is_passenger(stamp, face.box):
             face = None
         due = stamp >= self._next_search
         if due or face is None:
-            faces = self._model.find(gray)
+            faces = self._finder.find(gray)
             if due:
                 self._next_search = stamp + SEARCH_PERIOD
                 if not (faces or face):
-                    faces = self._model.find(gray, (FINE_SEARCH_SIDE,))
+                    faces = self._finder.find(gray, (FINE_SEARCH_SIDE,))
             face = face or next((f for f in faces if not self._is_passenger(stamp, f.box)), None)
             if face:
                 face = self._driver_among(face, faces, gray)
@@ -56,8 +56,8 @@ class FaceTracker:
 
     def _driver_among(self, followed: Face, faces: list[Face], gray: Array) -> Face:
         others = [face for face in faces if not is_near(face.box, followed.box, ratio=3)]
-        bar = RIVAL_MARGIN * self._model.rank(followed.box, gray)
-        outranked = bool(others) and self._model.rank(others[0].box, gray) > bar
+        bar = RIVAL_MARGIN * self._finder.rank(followed.box, gray)
+        outranked = bool(others) and self._finder.rank(others[0].box, gray) > bar
         self._outranked = self._outranked + 1 if outranked else 0
         if self._outranked >= RIVAL_SEARCHES:
             followed, others[0], self._outranked = others[0], followed, 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from road_context_ros.attention.crops import is_near
+from road_context_ros.camera.face_views import is_near
 from road_context_ros.core.types import Array
 
 SAMPLE_PERIOD = 0.2

@@ -32,7 +32,7 @@ def tell(request):
     rate, mounting = request.param
 
     def play(*scenes):
-        estimator = AttentionEstimator(None, AttentionSettings())
+        estimator = AttentionEstimator(SimpleNamespace(finder=None), AttentionSettings())
         alert, noise, states = DistractionAlert(AlertSettings()), random.Random(1), []
         frames = [seen for length, seen in scenes for _ in range(round(length * rate))]
         for number, seen in enumerate(frames):

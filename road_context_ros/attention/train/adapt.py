@@ -8,11 +8,11 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from tqdm import tqdm
 
-from road_context_ros.attention.crops import FEATURES
 from road_context_ros.attention.evaluate import predict_cues, score_cues
 from road_context_ros.attention.labels import Cue
 from road_context_ros.attention.model import CUES, AttentionModel, Evidence
 from road_context_ros.attention.settings import AttentionSettings
+from road_context_ros.camera.face_views import FEATURES
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.types import Array, Json
 from road_context_ros.datasets.manifests import read_manifest

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from road_context_ros.attention.train.examples import FaceExample
-from road_context_ros.attention.train.networks import EyeNetwork, FaceNetwork, SceneNetwork
+from road_context_ros.attention.train.networks import EyeNetwork, FaceNetwork, SceneNetwork, Trunk
 from road_context_ros.attention.train.samplers import (
     EyeSampler,
     FaceSampler,
@@ -24,8 +24,8 @@ Network = FaceNetwork | EyeNetwork | SceneNetwork
 
 
 class Part(NamedTuple):
-    network: Callable[[], Network]
-    sampler: Callable[[Sequence[FaceExample], Shares], Callable[[Random], Sample]]
+    network: type[Network]
+    sampler: Callable[[Sequence[FaceExample], Shares, bool], Callable[[Random], Sample]]
     free_axes: tuple[int, ...]
 
 
@@ -45,11 +45,21 @@ def fit(
     *,
     steps: int,
     learning_rate: float,
+    frozen_layers: int = 0,
+    hard: bool = False,
 ) -> None:
-    sampler = PARTS[name].sampler(examples, shares)
+    """Freezing the first layers, which see the most pixels, makes a step much cheaper.
+
+    `hard` shows more that is no face, and eyes further off centre. It suits a second round.
+    """
+    trunk = next(module for module in network.modules() if isinstance(module, Trunk))
+    trunk.layers[:frozen_layers].requires_grad_(False)
+    sampler = PARTS[name].sampler(examples, shares, hard)
 
     def loss(step: Step) -> torch.Tensor:
         samples = [sampler(step.random) for _ in range(BATCH_SIZE)]
+        if isinstance(network, SceneNetwork):
+            network.mosaic = hard and step.index % 3 == 0
         return network.loss({k: step.tensor(np.stack([s[k] for s in samples])) for k in samples[0]})
 
     trainer.fit(

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from road_context_ros.attention import crops
-from road_context_ros.attention.crops import FEATURES
+from road_context_ros.camera import face_views
+from road_context_ros.camera.face_views import FEATURES
 
 PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
 CHANNELS = 96
@@ -37,9 +37,9 @@ def _convolution(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) ->
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
-def _embedding(view: crops.View, pretrained: bool) -> nn.Sequential:
+def _embedding(view: face_views.View, pretrained: bool) -> nn.Sequential:
     """Flattened, not pooled: where things are in the view matters."""
-    cells = (view.pixels // crops.STRIDE) ** 2
+    cells = (view.pixels // face_views.STRIDE) ** 2
     dense = nn.Linear(32 * cells, FEATURES, bias=False)
     layers = [_convolution(CHANNELS, 32), nn.Flatten(), dense, nn.BatchNorm1d(FEATURES), nn.ReLU()]
     return nn.Sequential(Trunk(pretrained), *layers)
@@ -64,10 +64,18 @@ def _cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
     return total / known.sum().clamp(min=1)
 
 
+def _tiled(views: Tensor) -> Tensor:
+    return torch.cat(torch.cat(views.chunk(2), -1).chunk(2), -2)
+
+
+def _untiled(mosaics: Tensor) -> Tensor:
+    return torch.cat(torch.cat(mosaics.chunk(2, -2)).chunk(2, -1))
+
+
 class FaceNetwork(nn.Module):
     """`points` are the box's corners and the eyes, in sides of the view from its centre."""
 
-    view = crops.FACE
+    view = face_views.FACE
     outputs = ("face", "points", "pose", "yawning", "features")
 
     def __init__(self, pretrained: bool = True) -> None:
@@ -93,7 +101,7 @@ class FaceNetwork(nn.Module):
 
 
 class EyeNetwork(nn.Module):
-    view = crops.EYE
+    view = face_views.EYE
     outputs = ("closed", "hidden", "features")
 
     def __init__(self, pretrained: bool = True) -> None:
@@ -116,8 +124,10 @@ class EyeNetwork(nn.Module):
 class SceneNetwork(nn.Module):
     """Fully convolutional: an anchor-free face detector, and a heat map of phones."""
 
-    view = crops.SCENE
+    view = face_views.SCENE
     outputs = ("face_map", "boxes", "phone_map", "features")
+    mosaic = False
+    """Whether `loss` tiles its views two by two, so that not every cell is near an edge."""
 
     def __init__(self, pretrained: bool = True) -> None:
         super().__init__()
@@ -131,7 +141,10 @@ class SceneNetwork(nn.Module):
         return 3 * out[:, 0] - 3, out[:, 1:5], 3 * out[:, 5] - 4, features
 
     def loss(self, batch: Batch) -> Tensor:
-        face_map, boxes, phone_map, _ = self(batch["image"])
+        if self.mosaic:
+            face_map, boxes, phone_map, _ = map(_untiled, self(_tiled(batch["image"])))
+        else:
+            face_map, boxes, phone_map, _ = self(batch["image"])
         return (
             10 * _cross_entropy(face_map, batch["face_map"])
             + _l1(boxes, batch["boxes"])

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from road_context_ros.attention import crops
-from road_context_ros.attention.crops import box_centre, box_size, transform, warp
 from road_context_ros.attention.train import occluders
 from road_context_ros.attention.train.examples import Eye, FaceExample
 from road_context_ros.attention.train.occluders import Canvas
+from road_context_ros.camera import face_views
+from road_context_ros.camera.face_views import box_centre, box_size, transform, warp
 from road_context_ros.core.types import Array
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class _Shot:
     def __init__(
         self,
         example: FaceExample,
-        view: crops.View,
+        view: face_views.View,
         centre: Array,
         size: float,
         random: Random,
@@ -96,26 +96,29 @@ def _dress(canvas: Canvas, example: FaceExample) -> bool:
     return masked
 
 
-def _anywhere(example: FaceExample, random: Random) -> tuple[Array, float]:
+def _anywhere(example: FaceExample, random: Random, margin: float = 0.1) -> tuple[Array, float]:
     extent = np.array(example.image.shape[::-1])
-    return random.uniform(0.1, 0.9, 2) * extent, float(random.uniform(0.15, 0.6) * extent.min())
+    return random.uniform(margin, 1 - margin, 2) * extent, float(
+        random.uniform(0.15, 0.6) * extent.min()
+    )
 
 
 class FaceSampler:
     """Views of a face from about where the last frame had it, and views of no face."""
 
-    def __init__(self, examples: Sequence[FaceExample], shares: Shares) -> None:
+    def __init__(self, examples: Sequence[FaceExample], shares: Shares, hard: bool = False) -> None:
+        self._hard = hard
         self._all = _pool(examples, shares)
         self._faces = _pool([example for example in examples if len(example.faces)], shares)
 
     def __call__(self, random: Random) -> Sample:
-        if random.random() < 0.1:
+        if random.random() < (0.2 if self._hard else 0.1):
             return self._background(random)
         example = self._faces.draw(random)
         size, spread = box_size(example.faces[0]), 0.13 if random.random() < 0.3 else 0.04
         centre = box_centre(example.faces[0]) + size * random.normal(0, spread, 2)
         shot = _Shot(
-            example, crops.FACE, centre, size * np.exp(random.normal(0, 1.5 * spread)), random
+            example, face_views.FACE, centre, size * np.exp(random.normal(0, 1.5 * spread)), random
         )
         canvas = shot.canvas
         yawning = 0.0 if _dress(canvas, example) else example.yawning
@@ -124,16 +127,16 @@ class FaceSampler:
             occluders.draw_hand(canvas, palm, canvas.uniform(-70, 70))
             yawning = np.nan if yawning else yawning
         corners = np.concatenate([shot.faces[0], canvas.landmarks[:2].ravel()])
-        points = corners / crops.FACE.pixels - 0.5
+        points = corners / face_views.FACE.pixels - 0.5
         return shot.finish(face=1, points=points, pose=shot.pose(example.pose), yawning=yawning)
 
     def _background(self, random: Random) -> Sample:
         while True:
             example = self._all.draw(random)
-            centre, size = _anywhere(example, random)
+            centre, size = _anywhere(example, random, margin=0.0 if self._hard else 0.1)
             boxes = np.vstack([example.faces, example.doubtful])
             if all(abs(box_centre(b) - centre).max() > 0.35 * (size + box_size(b)) for b in boxes):
-                shot = _Shot(example, crops.FACE, centre, size, random)
+                shot = _Shot(example, face_views.FACE, centre, size, random)
                 unknown = np.full(8, np.nan)
                 return shot.finish(face=0, points=unknown, pose=unknown[:3], yawning=np.nan)
 
@@ -141,7 +144,8 @@ class FaceSampler:
 class EyeSampler:
     """Views of one eye: open, closed, or hidden by dark glasses or a hand."""
 
-    def __init__(self, examples: Sequence[FaceExample], shares: Shares) -> None:
+    def __init__(self, examples: Sequence[FaceExample], shares: Shares, hard: bool = False) -> None:
+        self._jitter = 0.028 if hard else 0.02
         self._pools = {}
         for state in (Eye.OPEN, Eye.CLOSED, Eye.HIDDEN):
             eyes = [(e, side) for e in examples for side in (0, 1) if e.eyes[side] is state]
@@ -151,8 +155,8 @@ class EyeSampler:
         state = Eye(int(np.searchsorted([0.55, 0.95], random.random())))
         example, side = self._pools[state].draw(random)
         size = box_size(example.faces[0])
-        centre = example.landmarks[side] + size * random.normal(0, 0.02, 2)
-        shot = _Shot(example, crops.EYE, centre, size * np.exp(random.normal(0, 0.13)), random)
+        centre = example.landmarks[side] + size * random.normal(0, self._jitter, 2)
+        shot = _Shot(example, face_views.EYE, centre, size * np.exp(random.normal(0, 0.13)), random)
         canvas = shot.canvas
         if state is not Eye.HIDDEN and canvas.chance(0.3):
             dark = canvas.chance(0.25)
@@ -174,7 +178,8 @@ class SceneSampler:
     empty hands, lest the seam become the cue.
     """
 
-    def __init__(self, examples: Sequence[FaceExample], shares: Shares) -> None:
+    def __init__(self, examples: Sequence[FaceExample], shares: Shares, hard: bool = False) -> None:
+        self._anywhere = 0.15 if hard else 0.08
         faces = [example for example in examples if len(example.faces)]
         self._all, self._faces = _pool(examples, shares), _pool(faces, shares)
         self._callers = _pool([example for example in faces if example.phone == 1], shares)
@@ -197,12 +202,12 @@ class SceneSampler:
         if followed:
             size = box_size(example.faces[0]) * np.exp(random.normal(0, 0.13))
             centre = box_centre(example.faces[0]) + size * random.normal(0, 0.15, 2)
-        elif len(example.faces) and kind >= 0.08:
+        elif len(example.faces) and kind >= self._anywhere:
             size = box_size(example.faces[0]) * np.exp(random.uniform(-0.85, 0.65))
             centre = box_centre(example.faces[0]) + size * (
                 random.uniform(-0.9, 0.9, 2) - (0, 0.35)
             )
-        shot = _Shot(example, crops.SCENE, centre, size, random)
+        shot = _Shot(example, face_views.SCENE, centre, size, random)
         phones, phone = shot.boxes(example.phones), example.phone
         if len(example.faces):
             _dress(shot.canvas, example)
@@ -263,7 +268,7 @@ def _transplant(canvas: Canvas, donor: FaceExample, box: Array) -> Array:
 
 
 def _cell_centres() -> Array:
-    steps = (np.arange(crops.SCENE.pixels // crops.STRIDE) + 0.5) * crops.STRIDE
+    steps = (np.arange(face_views.SCENE.pixels // face_views.STRIDE) + 0.5) * face_views.STRIDE
     return np.stack(np.meshgrid(steps, steps), axis=-1)
 
 
@@ -272,8 +277,8 @@ def _box_map(cells: Array, boxes: Array) -> Array:
     target = np.zeros(cells.shape[:2])
     for box in boxes:
         offsets, half = abs(cells - box_centre(box)), (box[2:] - box[:2]) / 2
-        target[(offsets <= half + crops.STRIDE / 2).all(-1) & (target == 0)] = np.nan
-        target[(offsets <= np.maximum(half / 2, 0.6 * crops.STRIDE)).all(-1)] = 1
+        target[(offsets <= half + face_views.STRIDE / 2).all(-1) & (target == 0)] = np.nan
+        target[(offsets <= np.maximum(half / 2, 0.6 * face_views.STRIDE)).all(-1)] = 1
     return target
 
 
@@ -283,9 +288,9 @@ def _face_maps(cells: Array, faces: Array, doubtful: Array) -> tuple[Array, Arra
     boxes = np.full((*cells.shape[:2], 4), np.nan)
     for face in faces[::-1]:
         own = _box_map(cells, face[None])
-        if box_size(face) < crops.MIN_FACE_PIXELS:
+        if box_size(face) < face_views.MIN_FACE_PIXELS:
             own[own == 1] = np.nan
         target = np.where((own == 1) | (target == 1), 1, target + own)
-        boxes[own == 1, :2] = (box_centre(face) - cells[own == 1]) / crops.STRIDE
-        boxes[own == 1, 2:] = np.log((face[2:] - face[:2]) / (2 * crops.STRIDE))
+        boxes[own == 1, :2] = (box_centre(face) - cells[own == 1]) / face_views.STRIDE
+        boxes[own == 1, 2:] = np.log((face[2:] - face[:2]) / (2 * face_views.STRIDE))
     return target, boxes.transpose(2, 0, 1)

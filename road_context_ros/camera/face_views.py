@@ -27,6 +27,11 @@ class View(NamedTuple):
         matrix[:, 2] += self.pixels / 2 - np.array([x, y])
         return matrix
 
+    def cut(self, gray: Array, centres: Array | list[Array], face_size: float) -> Array:
+        """A network's input, with one view for each centre."""
+        views = [warp(gray, self.matrix(centre, face_size), self.pixels) for centre in centres]
+        return np.array(views, np.float32)[:, None]
+
 
 FACE = View(80, 1.3)
 EYE = View(48, 0.3)
