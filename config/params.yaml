@@ -120,6 +120,8 @@
       vehicle_width: 1.8
       # Seconds before a wheel reaches an edge that the warning starts.
       warning_time: 0.7
+      # The speed below which no departure is warned of, in m/s.
+      min_speed: 5.5
 
     collision:
       # Metres across the vehicle.
@@ -142,6 +144,22 @@
       confirm_time: 0.25
       # Seconds that a warning outlasts its evidence.
       hold_time: 0.6
+
+    attention:
+      # Model folder. Empty for the default model.
+      model: ""
+      # Most frames judged a second, in Hz.
+      rate: 30.0
+      # Seconds without a frame before the answer is UNKNOWN.
+      stale_after: 0.7
+      # Seconds of identical frames before the answer is UNKNOWN.
+      frozen_after: 0.75
+      # Which face in the picture is the driver's. auto takes the largest and most central.
+      driver_side: "auto"
+      # Seconds in one pose, while moving, that make it the usual pose.
+      learning_time: 10.0
+      # Known speed, in m/s, below which the usual pose is not learned.
+      moving_speed: 2.0
 
     driver:
       # Model folder. Empty for the default model.

@@ -23,7 +23,7 @@ from road_context_ros.io.radar_targets import RadarOptions
 from road_context_ros.task import Models, Shared, Task
 
 FRONT_TASKS = ("road_type", "narrowing", "vehicles", "lane", "collision")
-TASKS = (*FRONT_TASKS, "driver", "passage")
+TASKS = (*FRONT_TASKS, "attention", "driver", "passage")
 SHARED_PARAMETERS = (
     Runtime.declarations() | CameraParameters.declarations() | RadarOptions.declarations()
 )
@@ -78,7 +78,8 @@ def fed_by(streams: Iterable[Stream], tasks: Iterable[str] = TASKS) -> list[str]
 
 def nodes_for(tasks: Iterable[str]) -> list[str]:
     """The executables that run `tasks` in the fewest processes."""
-    return list(dict.fromkeys("front_camera" if name in FRONT_TASKS else name for name in tasks))
+    nodes = dict.fromkeys("front_camera" if name in FRONT_TASKS else name for name in tasks)
+    return [node for node in nodes if node != "attention" or "driver" not in nodes]
 
 
 def full_name(task: str, name: str) -> str:

@@ -19,10 +19,11 @@ from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import CABIN, FRONT
 from road_context_ros.io.bags.writer import bag_writer
 from road_context_ros.io.image_files import decode_image
-from road_context_ros.registry import FRONT_TASKS, TASKS
+from road_context_ros.registry import FRONT_TASKS, TASKS, with_needs
 
 ALL_FRONT = "front_camera"
 CHOICES = (*FRONT_TASKS, ALL_FRONT, *TASKS[len(FRONT_TASKS) :])
+UNPACED = ("collision", "passage")
 FRAMES_A_REPEAT = 8
 """Few, as a raw 4K frame is 25 MB."""
 
@@ -37,13 +38,13 @@ class Load(NamedTuple):
 
     @property
     def parameters(self) -> dict[str, Value]:
-        return {f"{task}.rate": 1000.0 for task in self.tasks if task != "passage"}
+        return {f"{task}.rate": 1000.0 for task in with_needs(self.tasks) if task not in UNPACED}
 
 
 def feeds(plan: Plan, names: Sequence[str]) -> Iterator[tuple[Feed, list[Load]]]:
     """Each input in turn, so that only one is in memory, and the tasks that it is for."""
     front = [Load(name) for name in names if name in (*FRONT_TASKS, ALL_FRONT)]
-    cabin = [Load(name) for name in names if name == "driver"]
+    cabin = [Load(name) for name in names if name in ("attention", "driver")]
     for stream, images, loads in ((FRONT, plan.road, front), (CABIN, plan.cabin, cabin)):
         for size in plan.sizes if loads else ():
             for compressed in (False, True):

@@ -20,6 +20,8 @@ from road_context_ros.driver.settings import DriverSettings
 class DriverEstimator(CameraEstimator[Classification[Activity]]):
     """Smooths the activity, and steps the alert with it and with the newest attention."""
 
+    model: CabinClassifier
+
     def __init__(self, model: CabinClassifier, settings: DriverSettings) -> None:
         self._settings = settings
         super().__init__(model, settings)
@@ -44,6 +46,10 @@ class DriverEstimator(CameraEstimator[Classification[Activity]]):
         if isinstance(sample, Reading):
             self._alert.motion.observe(sample)
         return ()
+
+    def predict(self, frame: Frame) -> Classification[Activity]:
+        prediction = self.model.infer(frame.image)
+        return self.model.with_yaw(prediction, self._face.yaw) if self._face else prediction
 
     def answer(
         self, stamp: Stamp, prediction: Classification[Activity], frame: Frame | None = None

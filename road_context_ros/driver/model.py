@@ -1,13 +1,17 @@
 """Classifying one cabin image, whichever side the wheel is on."""
 
+import math
+
 import cv2
 import numpy as np
 
 from road_context_ros.camera.classifier import HeadClassifier
+from road_context_ros.camera.face_finder import FaceFinder, gray_of
 from road_context_ros.core.image import CameraImage
+from road_context_ros.core.predictions import Classification
 from road_context_ros.core.results import Activity
 from road_context_ros.core.types import Array
-from road_context_ros.inference.model_folder import ModelFolder
+from road_context_ros.inference.model_folder import SHIPPED, ModelFolder
 from road_context_ros.inference.runtime import Runtime
 
 LABELS = Activity.texts()
@@ -16,6 +20,9 @@ MIRRORED = np.array(
     [LABELS.index("_".join(_OTHER_HAND.get(w, w) for w in label.split("_"))) for label in LABELS]
 )
 """For each class, the class that it looks like in a mirror."""
+TALKING_YAW, TALKING_LOG_ODDS = (math.radians(25), math.radians(55)), (2.9, -1.3)
+"""How much likelier a yaw is when talking than when safe, for the default's training drivers."""
+SAFE, TALKING = Activity.SAFE - 1, Activity.TALKING - 1
 
 
 class CabinClassifier(HeadClassifier[Activity]):
@@ -26,6 +33,30 @@ class CabinClassifier(HeadClassifier[Activity]):
     ) -> None:
         super().__init__(model, Activity, runtime)
         self._mirror = right_hand_drive or bool(model.card.preprocessing.get("right_hand_drive"))
+        # Only of the default is it known that its camera is where the passenger sits.
+        side_view = model.folder == SHIPPED / "driver"
+        self._faces = FaceFinder(ModelFolder.load("attention"), runtime) if side_view else None
+
+    def predict(self, image: CameraImage) -> Classification[Activity]:
+        prediction = super().predict(image)
+        if self._faces and prediction.top_class in (Activity.SAFE, Activity.TALKING):
+            face = self._faces.driver(gray_of(image))
+            return self.with_yaw(prediction, float(face.pose[0]) if face else math.nan)
+        return prediction
+
+    def with_yaw(
+        self, prediction: Classification[Activity], yaw: float
+    ) -> Classification[Activity]:
+        """Naive Bayes between safe and talking: to face this camera is to face the passenger."""
+        if self._faces is None or math.isnan(yaw):
+            return prediction
+        if prediction.top_class not in (Activity.SAFE, Activity.TALKING):
+            return prediction
+        scores = prediction.scores.copy()
+        pair = scores[[SAFE, TALKING]]
+        weighed = pair * np.exp([0, np.interp(abs(yaw), TALKING_YAW, TALKING_LOG_ODDS)])
+        scores[[SAFE, TALKING]] = weighed * pair.sum() / weighed.sum()
+        return prediction.with_scores(scores)
 
     def run(self, image: CameraImage) -> dict[str, Array]:
         if not self._mirror:

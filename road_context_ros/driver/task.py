@@ -36,6 +36,7 @@ TASK = Task(
     result=DriverState,
     settings=DriverSettings,
     streams=(CABIN, ODOM),
+    needs=("attention",),
     estimator=lambda settings, shared: DriverEstimator(
         MODELS.load(settings, shared.runtime), settings
     ),

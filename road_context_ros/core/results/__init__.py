@@ -1,5 +1,6 @@
 """What estimators return. Each result mirrors the message of its name in msg/, field for field."""
 
+from road_context_ros.core.results.attention import DriverAttention
 from road_context_ros.core.results.base import Classified, Label, Point, Result, Side, StatusResult
 from road_context_ros.core.results.collision import CollisionLevel, CollisionWarning
 from road_context_ros.core.results.driver import Activity, Alert, AlertCause, DriverState
@@ -16,6 +17,7 @@ __all__ = [
     "Classified",
     "CollisionLevel",
     "CollisionWarning",
+    "DriverAttention",
     "DriverState",
     "Label",
     "Lane",

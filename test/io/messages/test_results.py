@@ -26,6 +26,7 @@ CONSTANTS = {
         "CAUSE_": results.AlertCause,
         **STATUS,
     },
+    "DriverAttention": STATUS,
     "Vehicles": STATUS,
     "Vehicle": {"": results.ObjectClass},
     "Lane": {"SIDE_": results.Side, **STATUS},
