@@ -80,12 +80,13 @@ class Bench:
 
 
 @pytest.fixture(scope="session")
-def ros():
+def ros(tmp_path_factory):
     pytest.importorskip("road_context_ros.msg", reason="the package is not built; use scripts/test")
     from road_context_ros.nodes.context import ros_running
 
     os.environ["ROS_DOMAIN_ID"] = str(random.SystemRandom().randint(1, 101))
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ["ROS_HOME"] = str(tmp_path_factory.mktemp("ros"))  # For logs, and a lane's journal.
     os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
     with ros_running():
         yield

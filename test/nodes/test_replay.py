@@ -12,10 +12,10 @@ from road_context_ros.demo.simulated import CAMERA_HEIGHT
 from road_context_ros.io.bags.reader import Bag
 from road_context_ros.io.messages.results import result_json
 from road_context_ros.passage.logs import simulate_log
-from road_context_ros.registry import FRONT_TASKS, TASKS, find_task
+from road_context_ros.registry import TASKS, declarations, find_task
 
 # With deep queues and patience, the nodes keep up however busy this computer is.
-PATIENT = {f"{task}.stale_after": 60 for task in (*FRONT_TASKS[:4], "driver")}
+PATIENT = {name: 60 for name in declarations() if name.endswith(".stale_after")}
 
 
 def follow(bench, tasks):
