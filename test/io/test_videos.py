@@ -1,4 +1,6 @@
+import random
 import struct
+from contextlib import suppress
 from fractions import Fraction
 
 import av
@@ -98,3 +100,17 @@ def test_an_mp4_that_lost_its_index_is_called_cut_off(tmp_path):
     path.write_bytes(path.read_bytes()[:20_000])
     with pytest.raises(InputError, match=r"drive\.mp4: .* cut off"):
         open_video(path, FRONT)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "ts", "h264"])
+def test_any_damage_to_a_video_decodes_or_is_refused(tmp_path, suffix):
+    path, chance = tmp_path / f"drive.{suffix}", random.Random(0)
+    whole, read = encode(path, options={"crf": "51"}).read_bytes(), 0
+    for _ in range(40):
+        content = bytearray(whole)
+        for _ in range(6):  # Headers and indexes are at either end.
+            content[chance.randrange(900) * chance.choice([1, -1])] = chance.randrange(256)
+        path.write_bytes(content)
+        with suppress(InputError):
+            read += sum(frame.image.bgr.shape[2] == 3 for frame in frames(path)[::10])
+    assert read
