@@ -91,7 +91,7 @@ class Framing:
         elif isinstance(sample, DetectedBoxes) and front.viewport:
             return _moved(sample, front.viewport.from_source, front.viewport.size)
         elif isinstance(sample, Frame) and (framer := self._framers.get(sample.stream)):
-            turns = round(sample.mounting.roll / (math.pi / 2)) % 4 if sample.mounting else 0
+            turns = quarter_turns(sample.mounting.roll) if sample.mounting else 0
             stretch = self._stretch(sample.image) if framer is front else 1.0
             image = framer.frame(sample.image, sample.time // SECOND, turns, stretch)
             return sample if image is sample.image else replace(sample, image=image)
@@ -114,6 +114,11 @@ class Framing:
         return stretch if unequal and image.size == self._calibration.window[2:] else 1.0
 
 
+def quarter_turns(roll: float) -> int:
+    """The clockwise turns that bring a rolled camera's image nearest to upright."""
+    return round(roll / (math.pi / 2)) % 4
+
+
 def in_source(value: T, viewport: Viewport | None) -> T:
     """A result or a prediction, with its pixels moved from the viewport to the source image."""
     return _moved(value, viewport.to_source, viewport.source) if viewport else value
@@ -127,6 +132,8 @@ def _moved(value: T, move: Callable[[Array], Array], size: Size) -> T:
             corners = move(np.reshape(item, (-1, 2))).reshape(-1, 2, 2)
             boxes = np.sort(corners, axis=1).reshape(np.shape(item))
             return boxes if isinstance(item, np.ndarray) else tuple(boxes.tolist())
+        if name == "eyes":
+            return tuple(move(np.reshape(item, (-1, 2))).ravel().tolist())
         if name in POINT_FIELDS and isinstance(item, np.ndarray):
             return move(item)
         if name in POINT_FIELDS and item:

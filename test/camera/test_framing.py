@@ -9,9 +9,10 @@ from road_context_ros.api import RoadContext
 from road_context_ros.camera.framing import Framer, Framing
 from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.results import Road
+from road_context_ros.core.results import DriverAttention, Road
 from road_context_ros.core.samples import Calibration, Frame
-from road_context_ros.core.streams import FRONT, FRONT_INFO
+from road_context_ros.core.status import Status
+from road_context_ros.core.streams import CABIN, FRONT, FRONT_INFO
 from road_context_ros.core.viewport import Viewport
 from road_context_ros.io.messages.samples import read_sample, write_sample
 from road_context_ros.io.messages.serialization import SerializedMessage
@@ -58,6 +59,14 @@ def test_the_metres_are_the_same_and_the_pixels_are_the_cameras(scene, plain, la
         corners = np.sort([moved(*same.box[:2]), moved(*same.box[2:])], axis=0)
         assert car.box == pytest.approx(corners.ravel(), abs=1)
         assert car.position == pytest.approx(same.position, rel=0.01, nan_ok=True)
+
+
+def test_a_face_in_a_pillarboxed_cabin_is_put_back(scene):
+    framing, boxed = Framing(), CameraImage.of(LAYOUTS["pillarbox"][0](scene))
+    framing.apply(Frame(stream=CABIN, stamp=1, image=boxed))
+    seen = DriverAttention(stamp=1, status=Status.OK, face=(10, 20, 90, 120), eyes=(70, 50, 30, 52))
+    placed = framing.restore(seen, [CABIN])
+    assert (placed.face, placed.eyes) == ((70, 20, 150, 120), (130, 50, 90, 52))
 
 
 def test_bars_hold_through_the_night_and_go_with_the_next_scene(scene):
