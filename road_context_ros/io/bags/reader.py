@@ -10,6 +10,7 @@ from road_context_ros.core.notices import Notices
 from road_context_ros.io.bags.opening import SUFFIXES, ZSTD, DamagedFileError, StorageOpener
 from road_context_ros.io.bags.storage import Stored, Topics, add_count
 from road_context_ros.io.image_files import natural_order
+from road_context_ros.io.messages.serialization import SerializedMessage
 
 METADATA = "metadata.yaml"
 
@@ -56,6 +57,11 @@ class Bag:
                         yield from storage.read(topics)
             except DamagedFileError as error:
                 self.notices.add(f"left out the rest of a damaged file, {error}")
+
+    def first(self, topic: str) -> SerializedMessage:
+        for _, _, serialized in self.read([topic]):
+            return serialized
+        raise InputError(f"every message of {topic} is lost")
 
     def _count(self, file: Path) -> None:
         with self._opener.open(file) as storage:

@@ -124,8 +124,8 @@ def _guess_cameras(bag: Bag, wanted: Sequence[Stream]) -> dict[Stream, str]:
 
 
 def _shows_depth(bag: Bag, topic: str) -> bool:
-    with suppress(InputError, StopIteration):
-        message = next(bag.read([topic]))[2].parse()
+    with suppress(InputError):
+        message = bag.first(topic).parse()
         return is_depth(message) or (encoding_of(message) == "mono16" and "depth" in topic.lower())
     return False
 
