@@ -40,6 +40,8 @@ class PassageEstimator(Estimator):
         self._in_gate_signals: dict[str, set[int]] = {}
         self._switch, self._camera = InductanceSwitch(settings), CameraSensors(settings.region())
         self._newest: Stamp = 0
+        self._changed: set[TollLane] = set()
+        self._notices: dict[TollLane, list[str]] = {}
         self.reset()
 
     @property
@@ -53,7 +55,7 @@ class PassageEstimator(Estimator):
 
     def reset(self) -> None:
         """Totals go on. So does what the sensors have learned, unless time has gone back."""
-        for lane in self._lanes.values():
+        for lane in self._every_lane():
             if lane.live:
                 lane.finish(self._newest)
         self._origin: Stamp | None = None
@@ -73,6 +75,7 @@ class PassageEstimator(Estimator):
         self._run.frame_id = sample.frame_id or self._run.frame_id
         channel = sample.lane if isinstance(sample, GateSignals) else ""
         lane = self._lane("/".join(filter(None, (self.settings.lane_id, channel))))
+        self._changed.add(lane)
         if not lane.live:
             lane.start(min(self._origin, sample.time), sample.time, states)
         if lane.is_behind(sample.time):
@@ -83,10 +86,10 @@ class PassageEstimator(Estimator):
         return lane.report(sample.time, states, timeout)
 
     def advance(self, stamp: Stamp) -> list[LaneResult]:
-        return [result for lane in self._lanes.values() for result in lane.advance(stamp)]
+        return [result for lane in self._every_lane() for result in lane.advance(stamp)]
 
     def finish(self) -> list[LaneResult]:
-        return [result for lane in self._lanes.values() for result in lane.finish(self._newest)]
+        return [result for lane in self._every_lane() for result in lane.finish(self._newest)]
 
     def hand_over(self, successor: Estimator) -> list[LaneResult]:
         """Nothing is held back: the successor goes on from here, with its model and settings."""
@@ -97,7 +100,7 @@ class PassageEstimator(Estimator):
         self._run.model, self._run.settings = model, settings
         self._switch.retune(settings)
         self._camera.move_to(settings.region())
-        for lane in self._lanes.values():
+        for lane in self._every_lane():
             lane.retune()
         if settings.lane_id != old_id and old_id in self._lanes:
             lane = self._lanes[settings.lane_id] = self._lanes.pop(old_id)
@@ -117,10 +120,16 @@ class PassageEstimator(Estimator):
         return self._lane(self.settings.lane_id).counts(stamp)
 
     def notices(self) -> list[str]:
+        # It is asked after every sample, and a log may have thousands of lanes.
+        while self._changed:
+            lane = self._changed.pop()
+            self._notices[lane] = lane.notices()
+            if not self._notices[lane]:
+                del self._notices[lane]
         notices = [
-            f"lane {lane_id}: {notice}" if len(self._lanes) > 1 else notice
-            for lane_id, lane in self._lanes.items()
-            for notice in lane.notices()
+            f"lane {lane.lane_id}: {notice}" if len(self._lanes) > 1 else notice
+            for lane, of_lane in self._notices.items()
+            for notice in of_lane
         ]
         if (status := self._run.camera_status) and self.live:
             notices.append(f"the gate camera is left out: {status.reason}")
@@ -128,6 +137,10 @@ class PassageEstimator(Estimator):
             f"{topic} is stamped over a second behind the other inputs; give them one clock"
             for topic in sorted(self._lagging)
         ]
+
+    def _every_lane(self) -> Iterable[TollLane]:
+        self._changed.update(self._lanes.values())
+        return self._lanes.values()
 
     def _lane(self, lane_id: str) -> TollLane:
         if lane_id not in self._lanes:
