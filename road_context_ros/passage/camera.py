@@ -31,6 +31,7 @@ COMPARE_AFTER = SECOND // 14
 LIGHT_SECONDS = 2.0
 EXPOSURE_SECONDS = 10.0
 MAX_SWING = 1.3
+MIN_VEHICLE = SECOND // 3
 MIN_TIMEOUT = 2.0
 """Seconds without a frame before the camera has stopped, or 2.5 periods if that is longer."""
 MIN_SHARP = SECOND // 2
@@ -106,6 +107,10 @@ class CameraSensors:
         self._scene: Array | None = None
         self._last_empty: tuple[CameraImage, float] | None = None
         self._seen_empty = self._still_since = 0
+        self._confirmed = False
+        """A vehicle has passed, and the region has then looked like `_empty` again."""
+        self._rival: Array | None = None
+        self._hidden_for = self._rival_hidden_for = 0
         self._usual_gain, self._steady = 1.0, True
 
     def _is_frozen(self, stamp: Stamp, image: CameraImage) -> bool:
@@ -153,17 +158,34 @@ class CameraSensors:
         former = self._former_empty
         if hidden and former is not None and _hidden_share(patch, former * gain) < HIDDEN_SHARE / 4:
             self._empty, self._former_empty, hidden = patch / gain, None, False
+        if hidden and not self._confirmed and self._comes_back(stamp, elapsed, patch / gain):
+            self._empty, self._confirmed, hidden = patch / gain, True, False
         if changing or not hidden:
             self._still_since = stamp
         if not (hidden or changing):
-            self._seen_empty += elapsed
+            self._confirmed |= self._hidden_for > MIN_VEHICLE and self._seen_empty > SECOND
+            self._seen_empty, self._hidden_for, self._rival = self._seen_empty + elapsed, 0, None
             self._last_empty = image, gain
             weight = self._steady * (1 - exp(-seconds(elapsed) / LIGHT_SECONDS))
             self._empty = self._empty + weight * (patch / gain - self._empty)
         # A first image that did not last had a vehicle in it.
         elif stamp - self._still_since > (LONGEST_STAND if self._seen_empty > SECOND else SECOND):
             self._empty = patch / gain
+        self._hidden_for += elapsed * hidden
         return hidden, changing
+
+    def _comes_back(self, stamp: Stamp, elapsed: int, patch: Array) -> bool:
+        """Whether a still view has returned after something passed, as only the empty lane does.
+
+        This mends a start, such as a respawn, at which a vehicle was standing in the region.
+        """
+        if self._rival is None:
+            if stamp - self._still_since > SECOND // 2:
+                self._rival, self._rival_hidden_for = patch, 0
+            return False
+        share = _hidden_share(patch, self._rival)
+        self._rival_hidden_for += elapsed * (share > HIDDEN_SHARE)
+        return self._rival_hidden_for > MIN_VEHICLE and share < HIDDEN_SHARE / 4
 
     def _patch(self, image: CameraImage) -> Array:
         pixels = image.reduced.pixels

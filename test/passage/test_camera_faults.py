@@ -74,6 +74,12 @@ def test_a_cap_that_comes_off_is_no_vehicle(model):
     assert passage.start > 4 * SECOND
 
 
+def test_a_start_under_a_standing_vehicle_mends_itself_with_the_next(model):
+    path = ((2, 3, 5, 7, 9, 11, 12, 14), (104, 208, 208, 416, 416, 624, 624, 832))
+    passages = find_passages(model, PassageSettings(), film(15, path))
+    assert [round(p.end / SECOND) for p in passages][-3:] == [6, 10, 13]
+
+
 def test_a_camera_that_stops_is_left_out(model):
     estimator = PassageEstimator(model, PassageSettings(), counts=True)
     results = [r for frame in film(3, ((1, 2), (0, 104))) for r in estimator.step(frame)]
