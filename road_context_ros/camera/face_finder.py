@@ -57,17 +57,19 @@ class FaceFinder:
     def driver(self, gray: Array) -> Face | None:
         return next(iter(self.find(gray) or self.find(gray, (FINE_SEARCH_SIDE,))), None)
 
-    def find(self, gray: Array, sides: tuple[int, ...] = SEARCH_SIDES) -> list[Face]:
-        """Every face, the likeliest to be the driver's first."""
+    def find(
+        self, gray: Array, sides: tuple[int, ...] = SEARCH_SIDES, followed: Face | None = None
+    ) -> list[Face]:
+        """Every face, the likeliest to be the driver's first. `followed` is not fitted again."""
         proposals = [proposal for side in sides for proposal in self._proposals(gray, side)]
         tried: list[Array] = []
-        faces: list[Face] = []
+        faces = [followed] if followed else []
         for _, box in sorted(proposals, key=lambda proposal: -proposal[0]):
-            known = (*tried, *(face.box for face in faces))
-            if len(tried) < MAX_PROPOSALS and not any(is_near(box, other) for other in known):
+            known = any(is_near(box, other) for other in tried) or _among(box, faces)
+            if len(tried) < MAX_PROPOSALS and not known:
                 tried.append(box)
                 face = self.fit(gray, box, min_fits=2)
-                if face and not any(is_near(face.box, other.box, ratio=3) for other in faces):
+                if face and not _among(face.box, faces):
                     faces.append(face)
         doubtful = max((face.confidence for face in faces), default=0) - MAX_CONFIDENCE_GAP
         return sorted(faces, key=lambda f: (f.confidence < doubtful, -self.rank(f.box, gray)))
@@ -78,8 +80,14 @@ class FaceFinder:
         bias = {"auto": -0.3 * abs(across), "left": -2 * across, "right": 2 * across}
         return box_size(box) * math.exp(bias[self._driver_side])
 
-    def fit(self, gray: Array, box: Array, min_fits: int = 1) -> Face | None:
-        """The face at about `box`, if there is one."""
+    def fit(
+        self,
+        gray: Array,
+        box: Array,
+        min_fits: int = 1,
+        surroundings: Mapping[str, Array] | None = None,
+    ) -> Face | None:
+        """The face at about `box`, if there is one. A recent frame's `surroundings` save time."""
         for count in range(1, MAX_FITS + 1):
             centre, size = box_centre(box), box_size(box)
             outputs = self._face.run({"image": face_views.FACE.cut(gray, [centre], size)})
@@ -92,8 +100,9 @@ class FaceFinder:
         x, y = box_centre(box)
         if not (0 <= x < gray.shape[1] and 0 <= y < gray.shape[0]) or outputs["face"].item() < 0:
             return None
-        view = face_views.SCENE.cut(gray, [box_centre(box)], box_size(box))
-        surroundings = self._scene.run({"image": view})
+        if surroundings is None:
+            view = face_views.SCENE.cut(gray, [box_centre(box)], box_size(box))
+            surroundings = self._scene.run({"image": view})
         confidence = outputs["face"].item() + float(surroundings["face_map"][0][FACE_CELLS].max())
         if confidence < MIN_CONFIDENCE:
             return None
@@ -114,3 +123,7 @@ class FaceFinder:
             box = np.concatenate([centre - half, centre + half]) * (face_views.STRIDE / scale)
             proposals.append((float(logits[row, column]), box))
         return proposals
+
+
+def _among(box: Array, faces: list[Face]) -> bool:
+    return any(is_near(box, face.box, ratio=3) for face in faces)
