@@ -20,8 +20,8 @@ MIRRORED = np.array(
     [LABELS.index("_".join(_OTHER_HAND.get(w, w) for w in label.split("_"))) for label in LABELS]
 )
 """For each class, the class that it looks like in a mirror."""
-TALKING_YAW, TALKING_LOG_ODDS = (math.radians(25), math.radians(55)), (2.9, -1.3)
-"""How much likelier a yaw is when talking than when safe, for the default's training drivers."""
+TALKING_YAW, TALKING_LOG_ODDS = np.radians([20, 30, 40, 60, 70]), (2.7, 2.1, 0.0, -0.3, -2.2)
+"""How much likelier a yaw is when talking than when safe, on 16 of State Farm's drivers."""
 SAFE, TALKING = Activity.SAFE - 1, Activity.TALKING - 1
 
 
