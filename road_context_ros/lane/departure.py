@@ -16,7 +16,8 @@ OVER_THE_LINE = 0.25
 """Metres by which a wheel must be over an edge, where it does not drift outwards."""
 CLEAR = 0.1
 """Hysteresis: metres by which a wheel must be back inside before it can leave again."""
-MIN_CONFIDENCE = 0.25
+MIN_CONFIDENCE, MIN_TOTAL = 0.25, 0.6
+"""The confidence that a warning needs: of its edge, and of the lane's edges together."""
 SHARP_BEND = 1 / 100
 """1/m. A bend that starts ahead is extended back to the vehicle, and so seems to be cut."""
 HEADING_ERROR = 0.05
@@ -106,7 +107,8 @@ class DepartureWarning:
 
     def _starts(self, side: Side, speed: float) -> bool:
         lane, room, drift = self.lane, self._room(side), self._drift(side)
-        if not lane.settled or lane.edges[side].confidence < MIN_CONFIDENCE:
+        both = sum(edge.confidence for edge in lane.edges.values())
+        if not lane.settled or lane.edges[side].confidence < MIN_CONFIDENCE or both < MIN_TOTAL:
             return False
         if SIGNS[side] * lane.geometry.curvature > SHARP_BEND:
             return False
