@@ -9,10 +9,16 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.api import Road, RoadContext, Side
+from road_context_ros.api import Road, RoadContext, Side, process
 from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.projection import Camera
 from road_context_ros.core.image import CameraImage
+from road_context_ros.core.samples import Frame
+from road_context_ros.core.stamps import SECOND
+from road_context_ros.core.streams import FRONT, INDICATOR
+from road_context_ros.io.bags.writer import bag_writer
+from road_context_ros.io.messages.samples import write_sample
+from road_context_ros.io.messages.serialization import SerializedMessage, build
 from road_context_ros.lane.geometry import RoadEdge
 from road_context_ros.lane.markings import is_painted
 from road_context_ros.scenery.road import Scene, stage_road
@@ -61,6 +67,30 @@ def test_driving_along_a_line_steers_and_warns_to_one_side():
         lanes += context.frame(tenths / 10, highway(tenths, 1.8 - 0.08 * (-1) ** tenths))
     assert all(lane.valid and lane.steering_angle < 0 for lane in lanes)
     assert [side for side, _ in groupby(each.departure_warning for each in lanes)] == [0, Side.LEFT]
+
+
+@pytest.mark.parametrize(
+    ("topic", "lag", "warned"),
+    [("/turn_indicator", 500, False), ("/turn_indicator", -50, False), ("/gear", 0, True)],
+)
+def test_a_bags_indicator_is_heard_by_name_whatever_the_clock(tmp_path, topic, lag, warned):
+    left = SerializedMessage.of(build(INDICATOR.types[0], data=int(Side.LEFT)))
+    with bag_writer(tmp_path / "drive") as write:
+        for tenths in range(16):
+            stamp = (1000 + tenths) * SECOND // 10
+            image = CameraImage.of(highway(tenths, 0.06 * tenths))
+            frame = write_sample(Frame(stream=FRONT, stamp=stamp, image=image))
+            write(topic, stamp + lag * SECOND, left)
+            write(f"/{FRONT.topic}", stamp + lag * SECOND + 1, frame)
+    lanes = list(process(tmp_path / "drive", "lane"))
+    assert any(lane.departure_warning for lane in lanes) is warned
+
+
+def test_starting_in_a_bend_does_not_pass_for_a_turned_camera():
+    pose = replace(Pose(heading=0.2), height=1.4)
+    context = RoadContext("lane")
+    (lane,) = context.frame(0, stage_road(Scene(Road.HIGHWAY), 0, SIZE, pose, 60.0).pixels)
+    assert lane.heading > 0.12
 
 
 @pytest.mark.parametrize(
