@@ -19,6 +19,7 @@ MIRROR_GLANCE = 1.2
 """So many seconds of each look to the side are part of driving, and do not add up."""
 INDIRECT_CALM = 0.2
 """The rate at which attention counts against an eye alert while the eyes are hidden."""
+PROFILE_YAW = math.radians(50)
 EYE_CAUSES = (AlertCause.EYES_CLOSED, AlertCause.DROWSY)
 
 
@@ -83,14 +84,14 @@ class DistractionAlert:
     def _distraction(
         self, stamp: Stamp, activity: Activity, face: DriverAttention | None
     ) -> Distraction | None:
-        """The weightiest that is seen. Where the activity is known, it tells phones better."""
+        """The weightiest that is seen. A known activity tells phones and profiles better."""
         settings = self._settings
         seen = [from_activity(activity, settings)] if activity else []
-        if face:
-            seen += [] if activity else [from_phone(face, settings)]
-            seen += [
-                from_pose(face, self.motion.speed(stamp), self.motion.yaw_rate(stamp), settings)
-            ]
+        if face and not activity:
+            seen.append(from_phone(face, settings))
+        if face and not (activity is Activity.SAFE and abs(face.usual_yaw) > PROFILE_YAW):
+            speed, yaw_rate = self.motion.speed(stamp), self.motion.yaw_rate(stamp)
+            seen.append(from_pose(face, speed, yaw_rate, settings))
         return max(seen, key=lambda distraction: distraction.weight, default=None)
 
     def _count(self, now: Stamp, distraction: Distraction, duration: float) -> None:

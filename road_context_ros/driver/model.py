@@ -20,8 +20,11 @@ MIRRORED = np.array(
     [LABELS.index("_".join(_OTHER_HAND.get(w, w) for w in label.split("_"))) for label in LABELS]
 )
 """For each class, the class that it looks like in a mirror."""
-TALKING_YAW, TALKING_LOG_ODDS = np.radians([20, 30, 40, 60, 70]), (2.7, 2.1, 0.0, -0.3, -2.2)
-"""How much likelier a yaw is when talking than when safe, on 16 of State Farm's drivers."""
+TALKING_YAW, TALKING_LOG_ODDS = np.radians([20, 30, 40]), (2.7, 2.1, 0.0)
+"""How much likelier a yaw is when talking than when safe, on 16 of State Farm's drivers.
+
+A profile is not held against talking: people talk with their eyes on the road.
+"""
 SAFE, TALKING = Activity.SAFE - 1, Activity.TALKING - 1
 
 

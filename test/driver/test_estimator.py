@@ -10,6 +10,7 @@ import pytest
 
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.image import CameraImage
+from road_context_ros.core.predictions import Classification
 from road_context_ros.core.results import Activity, Alert
 from road_context_ros.core.samples import Frame, Reading
 from road_context_ros.core.stamps import nanoseconds
@@ -135,3 +136,11 @@ def test_running_imports_no_training_library():
 def test_the_renderer_names_an_activity_that_it_cannot_draw():
     with pytest.raises(InputError, match="'juggling' is not one of safe"):
         render_cabin("juggling", 0)
+
+
+def test_facing_the_side_camera_moves_safe_to_talking_and_nothing_else(estimator):
+    scores = np.array([0.5, 0.1, *[0] * 7, 0.4])
+    torn = Classification(Status.OK, Activity, scores)
+    facing, profile, unseen = (estimator.model.with_yaw(torn, yaw) for yaw in (0.1, -1.4, np.nan))
+    assert (facing.label, profile.label, unseen) == ("talking", "safe", torn)
+    assert (facing.scores[1], facing.scores.sum()) == pytest.approx((0.1, 1))

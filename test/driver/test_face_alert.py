@@ -170,3 +170,9 @@ def test_a_lost_face_neither_starts_nor_clears_an_alert(tell):
 
 def test_the_activity_alone_keeps_the_camera_usable(tell):
     assert not tell((12, LOST | {"activity": Activity.SAFE})).at(11).camera_unusable
+
+
+def test_from_the_side_safe_driving_overrules_the_head_and_talking_does_not(tell):
+    road = {"yaw": 70, "activity": Activity.SAFE}
+    story = tell((12, road), (5, road | DOWN), (4, {"yaw": 0, "activity": Activity.TALKING}))
+    assert levels(story, 16.8, 20.6) == [0, 1]

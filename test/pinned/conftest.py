@@ -63,6 +63,10 @@ def assert_same(name, now, then, tolerance):
     for cue, confidence in then.get("cues", {}).items():
         expected = pytest.approx(confidence, abs=FLOAT_CUES.get(cue, CUE_CONFIDENCE))
         assert now["cues"][cue] == expected, cue
+    if "face" in then:
+        assert now["face"] == pytest.approx(then["face"], abs=1)
+        for key in ("yaw", "pitch", "roll", "eyes_closed", "yawning", "phone"):
+            assert now[key] == pytest.approx(then[key], abs=0.02), key
     if "boxes" in then:
         assert_boxes_among(then, now)
         assert_boxes_among(now, then)

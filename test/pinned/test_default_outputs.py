@@ -16,6 +16,7 @@ CASES = {
     "vehicles": ("vehicles", "*road*"),
     "lane": ("lane", "road_*"),  # Of two roads mixed, either lane may win.
     "narrowing": ("narrowing", "*road*"),
+    "attention": ("attention", "face_*"),
     "driver": ("driver", "cabin_*"),
     "passage": ("passage", "log_*"),
 }
