@@ -121,7 +121,8 @@ class VehiclesEstimator(CameraEstimator[Detections]):
             self._tracker.reset()
         side = self._sensors.at(sample.time)
         if isinstance(sample, Frame):
-            side = side._replace(image=sample.image)
+            lane = self._camera.view(sample).lane
+            side = side._replace(image=sample.image, in_lane=bool(lane.left and lane.right))
         vehicles = self._tracker.step(seconds(sample.time), boxes, camera, side)
         used = {
             "camera" if isinstance(sample, Frame) else "detections": True,

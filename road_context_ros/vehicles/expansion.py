@@ -17,7 +17,7 @@ MIN_PERIOD, MAX_PERIOD = 0.09, 0.35
 """Seconds between the images that are compared."""
 MAX_OBJECTS, MIN_HEIGHT = 10, 12
 """The tallest are followed, down to this many pixels of the reduced image."""
-PATCH, MARGIN = 48, 0.1
+PATCH, MARGIN = 48, 0.15
 WINDOW, LEVELS = (9, 9), 2
 MIN_STD, PIXEL_STD, SPREAD_STD, GROWTH_STD = 0.002, 0.5, 0.4, 0.1
 """A scale's error: at least, in pixels, and as shares of the points' scatter and of the growth."""

@@ -14,10 +14,10 @@ from road_context_ros.core.types import Array
 from road_context_ros.vehicles.tracking import MAX_TRACKS, Matches
 from road_context_ros.vehicles.views import Views
 
-# Each class is a mixture of (share, metres, relative spread): cars and vans, adults and children.
+# Each class is a mixture of (share, metres, relative spread), such as adults and children.
 USUAL_HEIGHTS = {
     ObjectClass.UNKNOWN: ((1.0, 1.5, 0.6),),
-    ObjectClass.CAR: ((0.8, 1.56, 0.07), (0.2, 1.85, 0.18)),
+    ObjectClass.CAR: ((0.7, 1.56, 0.07), (0.2, 1.85, 0.18), (0.1, 1.35, 0.08)),
     ObjectClass.TRUCK: ((0.5, 2.1, 0.18), (0.5, 3.3, 0.18)),
     ObjectClass.BUS: ((0.8, 3.1, 0.12), (0.2, 2.3, 0.18)),
     ObjectClass.TWO_WHEELER: ((1.0, 1.3, 0.22),),
@@ -25,7 +25,9 @@ USUAL_HEIGHTS = {
 }
 HORIZON_STD, SLOPE_STD, CAMBER_STD = 0.02, 0.008, 0.03
 """Radians: of the camera's pitch, and of the road under one object, along and across."""
-CAMERA_HEIGHT_STD, GUESSED_CAMERA_HEIGHT_STD = 0.05, 0.2
+LANE_SHARE = 0.25
+"""What is left of the first two, where both of the lane's lines show the road's plane."""
+CAMERA_HEIGHT_STD, GUESSED_CAMERA_HEIGHT_STD = 0.04, 0.2
 """Relative. Kerbs and loose boxes blur even a measured height."""
 MEMORY, INDEPENDENT_AFTER = 3.0, 3.0
 """Seconds for which evidence lasts, and after which a view's errors are new ones."""
@@ -72,7 +74,7 @@ class HeightFilter:
         self._watched = np.zeros(MAX_TRACKS)
 
     def step(
-        self, tracks: Matches, views: Views, camera: Camera, elapsed: float
+        self, tracks: Matches, views: Views, camera: Camera, elapsed: float, in_lane: bool
     ) -> tuple[Array, Array]:
         """Each track's height in metres, and its relative variance."""
         slots, whole = tracks.slots, ~views.cut_height
@@ -80,12 +82,17 @@ class HeightFilter:
         drop_by_height = camera.height * views.height
         usual_drop = drop_by_height / _USUAL[tracks.classes]
         height_std = GUESSED_CAMERA_HEIGHT_STD if camera.approximate else CAMERA_HEIGHT_STD
-        variance = SLOPE_STD**2 + (CAMBER_STD * views.bearing) ** 2 + (height_std * usual_drop) ** 2
+        share = LANE_SHARE if in_lane else 1
+        variance = (
+            (share * SLOPE_STD) ** 2
+            + (CAMBER_STD * views.bearing) ** 2
+            + (height_std * usual_drop) ** 2
+        )
 
         # The horizon's error, as all the other objects tell it.
         weights = whole / (variance + _USUAL_VARIANCE[tracks.classes] * usual_drop**2)
         votes = weights * (views.drop - usual_drop)
-        precision = HORIZON_STD**-2 + weights.sum() - weights
+        precision = (share * HORIZON_STD) ** -2 + weights.sum() - weights
         drop = views.drop - (votes.sum() - votes) / precision
 
         errors = drop[:, np.newaxis] - np.outer(drop_by_height, np.exp(-_LOG_HEIGHTS))

@@ -28,15 +28,15 @@ FLANKS = {ObjectClass.CAR: 3.0, ObjectClass.TRUCK: 5.0, ObjectClass.BUS: 8.0}
 FLANK = 0.3
 """How far along that flank the texture lies, whose growth is measured."""
 # Standard deviations of a new track.
-DEPTH_STD, SPEED_STD, CROSSING_STD, ACCELERATION_STD = 0.25, 10.0, 2.0, 1.0
+DEPTH_STD, SPEED_STD, CROSSING_STD, ACCELERATION_STD = 0.25, 10.0, 2.0, 1.2
 YAW_RATE_STD = 0.08
 """Rad/s. Without odometry, our own turning looks like a motion across."""
 # Process noise: how far each wanders in a second.
-SPEED_NOISE, CROSSING_NOISE, ACCELERATION_NOISE = 0.5, 0.8, 2.0
+SPEED_NOISE, CROSSING_NOISE, ACCELERATION_NOISE = 0.5, 0.8, 1.3
 YAW_NOISE, YAW_RATE_NOISE, WIDTH_NOISE = 0.003, 0.06, 0.08
 SCALE_NOISE, JUMP_TIME = 0.03, 0.2
 """A box's size drifts by this share, and a leap in it that lasts this long is not motion."""
-ACCELERATION_TIME = 2.0
+ACCELERATION_TIME = 4.0
 # Measurement noise.
 HEIGHT_STD, EDGE_STD = 0.025, 0.05
 """As shares of a confident box."""

@@ -19,12 +19,15 @@ from road_context_ros.vehicles.views import Views, rotation
 
 MIN_STEP, MAX_STEP = 1e-3, 2.0
 """Seconds that the filters take to lie between two frames."""
+MAX_LEARNED_YAW, YAW_SETTLING = 0.15, 10.0
 
 
 class SideInputs(NamedTuple):
     """What may come with a frame's boxes. Metres are in the base frame."""
 
     image: CameraImage | None = None
+    in_lane: bool = False
+    """Both of the lane's lines are seen, so the horizon is well known."""
     speed: float = math.nan
     yaw_rate: float = math.nan
     returns: Returns | None = None
@@ -44,6 +47,7 @@ class RoadUserTracker:
         self._tracker.reset()
         self._expansion, self._radar = ExpansionMeter(), RadarFusion()
         self._time = -math.inf
+        self._watched = 0.0
         self._ego: EgoMotion | None = None
 
     def notices(self) -> Sequence[str]:
@@ -56,6 +60,7 @@ class RoadUserTracker:
     def step(self, time: float, boxes: Boxes, camera: Camera, side: SideInputs) -> list[Vehicle]:
         """The road users that these boxes show, the highest score first."""
         elapsed, self._time = min(max(time - self._time, MIN_STEP), MAX_STEP), time
+        self._watched += elapsed
         before, ego = self._ego, _ego_motion(camera, side.speed, side.yaw_rate)
         self._ego, alive = ego, self._tracker.alive(time)
         self._motion.predict(alive, elapsed, ego)
@@ -89,16 +94,28 @@ class RoadUserTracker:
         self, tracks: Matches, camera: Camera, side: SideInputs, elapsed: float
     ) -> Estimates:
         views = Views.of(tracks.boxes, camera)
-        heights, variances = self._heights.step(tracks, views, camera, elapsed)
+        heights, variances = self._heights.step(tracks, views, camera, elapsed, side.in_lane)
         depths = depths_of(heights, tracks.classes, views, camera)
         expansion = self._expansion.step(self._time, side.image, tracks.ids, tracks.smoothed)
         cues = CameraCues(views, heights, variances, depths, *expansion)
         by_camera = self._motion.update(tracks, cues, elapsed, camera.yaw)
         scan = None
         if returns := side.returns:
-            x, y = rotation(-camera.yaw) @ [returns.x - camera.x, returns.y - camera.y]
+            x, y = rotation(-self._settled_yaw(camera)) @ [
+                returns.x - camera.x,
+                returns.y - camera.y,
+            ]
             scan = RadarScan(Returns(x, y, returns.doppler), side.scan_age)
         return self._radar.fuse(self._time, tracks, views, by_camera, scan)
+
+    def _settled_yaw(self, camera: Camera) -> float:
+        """A yaw that is learned from the lane is at first further out than no yaw at all."""
+        learned = camera.approximate and abs(camera.yaw) < MAX_LEARNED_YAW
+        return (
+            camera.yaw * min(max(self._watched - MAX_STEP, 0) / YAW_SETTLING, 1)
+            if learned
+            else camera.yaw
+        )
 
 
 def _ego_motion(camera: Camera, speed: float, yaw_rate: float) -> EgoMotion | None:
