@@ -14,6 +14,8 @@ BRAKING_TIME = 0.25
 """Time constant of the fit to our own speed, in seconds."""
 MAX_STEP = 0.125
 """Seconds of evidence that one frame can give."""
+FORECAST_WEIGHT = 0.5
+"""Evidence counts for less if the threat is coming from the side, or lies round a bend."""
 MIN_HEADWAY_SPEED = 0.5
 
 
@@ -25,11 +27,12 @@ class CollisionPolicy:
         self._speed = LinearTrend(BRAKING_TIME)
         self._evidence: dict[int, float] = {}
         self._warning: tuple[Stamp, Threat] | None = None
-        self._stamp = 0
+        self._stamp: Stamp | None = None
 
     def step(self, traffic: Vehicles, lane: Lane | None = None) -> CollisionWarning:
         stamp = traffic.stamp
-        elapsed, self._stamp = seconds(stamp - self._stamp), stamp
+        elapsed = 0.0 if self._stamp is None else seconds(stamp - self._stamp)
+        self._stamp = stamp
         threats: list[Threat] = []
         if not traffic.speed < 0:  # In reverse, nothing ahead is in our path.
             path, braking = Path.ahead(traffic, lane), self._braking(traffic)
@@ -72,8 +75,10 @@ class CollisionPolicy:
         needed = self._settings.confirm_time
         dangers = {threat.vehicle.track_id: threat for threat in threats if threat.level}
         fading = {key: held - elapsed for key, held in self._evidence.items() if held > elapsed}
-        gained = min(elapsed, MAX_STEP)
-        rising = {key: min(self._evidence.get(key, 0) + gained, 2 * needed) for key in dangers}
+        rising = {}
+        for key, threat in dangers.items():
+            gained = min(elapsed, MAX_STEP) * (1 if threat.head_on else FORECAST_WEIGHT)
+            rising[key] = min(self._evidence.get(key, 0) + gained, 2 * needed)
         self._evidence = fading | rising
         return [threat for key, threat in dangers.items() if rising[key] >= needed - 1e-6]
 
