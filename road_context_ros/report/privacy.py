@@ -8,6 +8,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
+from road_context_ros.camera.framing import Framer, quarter_turns
 from road_context_ros.camera.quality import image_fault
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import RoadType
@@ -34,8 +35,11 @@ def privacy_filter(configuration: Configuration, *, show_cabin: bool) -> MayShow
         return default
 
     def may_show(image: CameraImage) -> bool:
-        if show_cabin or image_fault(image):
-            return show_cabin
+        if show_cabin:
+            return True
+        image = Framer().frame(image, turns=quarter_turns(configuration.camera.camera_roll))
+        if image_fault(image):
+            return False
         limit: float = model().folder.card.calibration["strangeness_limit"]
         return bool(model().infer(image).outputs["strangeness"].item() < MARGIN * limit)
 

@@ -55,7 +55,9 @@ def test_the_output_bag_stands_alone_and_holds_no_image(cli, drive_bag, tmp_path
         "process", drive_bag, "--tasks", "driver,passage", "--json", "--out", tmp_path / "out"
     ).lines
     with AnyReader([tmp_path / "out"]) as reader:
-        assert set(reader.topics) == {"/road_context/driver_state", "/road_context/passage"}
+        assert set(reader.topics) == {
+            f"/road_context/{topic}" for topic in ("driver_state", "passage", "lane_counts")
+        }
         stored = [reader.deserialize(data, link.msgtype) for link, _, data in reader.messages()]
     activities = [message.activity for message in stored if hasattr(message, "activity")]
     assert activities == [line["activity"] for line in lines if line["task"] == "driver"]
@@ -65,8 +67,12 @@ def test_the_output_bag_keeps_the_camera_info(cli, camera_bag, road, tmp_path):
     inputs = [("zed/camera_info", 0, calibration((640, 360))), ("zed/image", 0.1, road())]
     cli("process", camera_bag("in", inputs), "--tasks", "vehicles,lane", "--out", tmp_path / "out")
     with AnyReader([tmp_path / "out"]) as reader:
-        info, traffic, lane = (reader.deserialize(d, c.msgtype) for c, _, d in reader.messages())
-        assert "/camera/front/camera_info" in reader.topics
+        stored = {c.topic: reader.deserialize(d, c.msgtype) for c, _, d in reader.messages()}
+    info = stored["/camera/front/camera_info"]
+    traffic, lane, centre = (
+        stored[f"/road_context/{t}"] for t in ("vehicles", "lane", "lane/centre")
+    )
+    assert centre.poses
     assert (info.k[0], traffic.image_width, lane.valid) == (512, 640, True)
 
 
