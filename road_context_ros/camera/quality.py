@@ -6,6 +6,7 @@ import numpy as np
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.status import Status
 from road_context_ros.core.types import Array
+from road_context_ros.io.image_files import JPEG_FILL
 
 THUMBNAIL = (160, 120)
 CAPTION_ROWS = 18
@@ -43,7 +44,8 @@ def _find_fault(image: CameraImage) -> Status:
         return Status.OVEREXPOSED
     if _is_grainy(image):
         return Status.NOISY
-    if highlight - shadow < MIN_CONTRAST:
+    # A decoder other than ours leaves a cut-off JPEG's end flat grey, which looks like snow.
+    if highlight - shadow < MIN_CONTRAST or (grey[-1] == JPEG_FILL).all():
         return Status.SMEARED
     if _roughness(grey) > MAX_ROUGHNESS:
         return Status.NOISY

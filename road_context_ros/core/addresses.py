@@ -14,5 +14,5 @@ def without_password(text: str) -> str:
 
 
 def is_live(source: str) -> bool:
-    """Whether it names an RTSP camera or a V4L2 device."""
-    return bool(re.match(r"(?i:rtsps?://)|/dev/", source))
+    """Whether it names an RTSP camera or a V4L2 device. A file in /dev/shm is neither."""
+    return bool(re.match(r"(?i:rtsps?://)|/dev/(v4l/.+|[^/]+)$", source))

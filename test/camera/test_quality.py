@@ -29,6 +29,7 @@ SPOILERS = {
     "grey cloth": (lambda bgr: 120 + noise(bgr.shape, 2), Status.SMEARED),
     "grease": (lambda bgr: cv2.GaussianBlur(bgr, (0, 0), 10), Status.SMEARED),
     "streaks": (lambda bgr: cv2.blur(bgr, (80, 1)), Status.SMEARED),
+    "lost tail": (lambda bgr: np.vstack([bgr[:220], 0 * bgr[220:] + 128]), Status.SMEARED),
     "dusk": (lambda bgr: bgr * 0.25, Status.OK),
     "haze": (lambda bgr: bgr * 0.3 + 150, Status.OK),
     "light grain": (lambda bgr: bgr + noise(bgr.shape, 8), Status.OK),

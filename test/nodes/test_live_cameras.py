@@ -10,7 +10,7 @@ from pathlib import Path
 import av
 import pytest
 
-from road_context_ros.core.addresses import without_password
+from road_context_ros.core.addresses import is_live, without_password
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.streams import FRONT
 from road_context_ros.io.live_cameras import CameraClock, live_frames
@@ -124,6 +124,11 @@ def test_a_node_joins_h264_midway_and_decodes_the_frames_that_it_skips(bench, ro
             publisher.publish(message)
     bench.wait(lambda: any(answer.header.stamp.nanosec >= 0.8e9 for answer in heard))
     assert all(a.status == RoadType.STATUS_OK and a.header.stamp.nanosec >= 0.49e9 for a in heard)
+
+
+def test_a_bag_in_shared_memory_is_no_device():
+    live = ["/dev/video0", "/dev/front_camera", "/dev/v4l/by-id/usb-0", "rtsps://camera/a"]
+    assert list(filter(is_live, [*live, "/dev/shm/drive", "rtsp.mp4"])) == live
 
 
 def test_network_jitter_stays_out_of_the_stamps():
