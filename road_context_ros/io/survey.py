@@ -58,7 +58,7 @@ def _describe(bag: Bag, topic: str, kind: str) -> str:
     if kind not in (*IMAGE_TYPES, POINT_CLOUD, *FRONT_INFO.types):
         return ""
     try:
-        message = next(bag.read([topic]))[2].parse()
+        message = bag.first(topic).parse()
         if kind == POINT_CLOUD:
             return " ".join(field.name for field in message.fields)
         if kind in FRONT_INFO.types:
