@@ -83,7 +83,9 @@ def read_rows(path: Path, is_header: Callable[[list[str]], bool], expected: str)
                 if any(cells[len(columns) :]):
                     raise row.error(f"{len(cells)} cells under {len(columns)} column names")
                 if under_header and _is_units(cells):
-                    units = units | {k: v.strip("()[] ") for k, v in row.cells.items() if v}
+                    units = units | {
+                        k: v.strip("()[] ") for k, v in row.cells.items() if v.strip("-")
+                    }
                 elif under_header or not _is_total(cells):
                     yield row
                 under_header = False

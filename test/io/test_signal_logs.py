@@ -50,6 +50,7 @@ def contents(path, **options):
         "1,2;True;off;1,0;yes\r\n",
         "time_ms,loop,shield,cor,coupler,reference\n200,0,1,0,,0\n1200,1.0,0.0,1,,1\n",
         "time,loop,shield,cor,ref\nms,on/off,on/off,-,\n200,0,1,0,0\n1200,1,0,1,1\nTotal,1,1,1,1\n",
+        "time,loop,shield,cor,ref\n-,-,-,-,-\n0.2,0,1,0,0\n1.2,1,0,1,1\n",
         "Time [us],loop,shield,cor,ref\n200000,0,1,0,0\n1200000,1,0,1,1\n",
         "time,loop,shield,cor,reference\n00:00:00.2,0,1,0,0\n0:00:01.200,1,0,1,1\n",
     ],
