@@ -1,5 +1,6 @@
 """Bounding boxes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,14 @@ class Boxes:
     @classmethod
     def empty(cls) -> "Boxes":
         return cls.from_rows(np.empty((0, 6)))
+
+    @classmethod
+    def join(cls, parts: Sequence["Boxes"]) -> "Boxes":
+        return cls(
+            np.vstack([part.xyxy for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate([part.classes for part in parts]),
+        )
 
     def __len__(self) -> int:
         return len(self.xyxy)

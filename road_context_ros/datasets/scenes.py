@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from road_context_ros.camera.boxes import Boxes
 from road_context_ros.core.errors import InputError, error_context
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array
@@ -33,8 +34,8 @@ YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no", "")
 class LabelledImage:
     path: Path
     group: str
-    boxes: Array | None = None
-    """Nx6 as a detector gives them. None where nobody has looked for any."""
+    boxes: Boxes | None = None
+    """None where nobody has looked for any."""
     lanes: list[Array] | None = None
     """Every painted line's pixels. None where they are not labelled so."""
     masks: Mapping[str, Path] = field(default_factory=dict)
@@ -64,9 +65,10 @@ def read_scenes(manifest: Path) -> list[LabelledImage]:
     for image in images:
         same = image.resolve()
         own = boxes.get(same, np.empty((0, 6)) if rows and _has_boxes(rows[image]) else None)
+        labelled = None if own is None else Boxes.from_rows(own)
         group = guessed.get(image) or _group(rows[image])
         lines, masks = lanes.get(same, LaneLabels(None, {}))
-        scenes.append(LabelledImage(image, group, own, lines, masks, cells[image]))
+        scenes.append(LabelledImage(image, group, labelled, lines, masks, cells[image]))
     doubtful = sum(s.boxes is None and "has_boxes" not in s.cells for s in scenes)
     if doubtful and boxes and not lanes:
         log.warning("%d pictures with no boxes are unlabelled, unless has_boxes is 1", doubtful)

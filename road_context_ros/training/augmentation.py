@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from road_context_ros.camera.boxes import Boxes
 from road_context_ros.core.types import Array, Size
 from road_context_ros.training.photometric import Augmenter
 from road_context_ros.training.samples import TrainingSample
@@ -26,7 +27,7 @@ class AugmentedSample:
     """An image as a network is shown it, with its labels in those pixels."""
 
     pixels: Array
-    boxes: Array | None
+    boxes: Boxes | None
     maps: Array
     """Lines, road and banks from 0 to 1, or UNLABELLED: 3 x height / 4 x width / 4."""
     vanishing: Array
@@ -62,14 +63,16 @@ def mosaic_view(
         scale = zoom * size[0] / sample.size[0] * np.exp([0, random.normal(0, 0.07)])
         middle = np.array(sample.size) / 2
         slack = np.abs(middle - np.array(band) / scale / 2)
-        aim = random.choice(sample.boxes)[:4].reshape(2, 2).mean(axis=0)
+        aim = random.choice(sample.boxes.centres)
         aim += random.normal(0, 0.18, 2) * band / scale
         view = _warp_sample(sample, band, scale, aim.clip(middle - slack, middle + slack), random)
         views.append(view)
-        boxes.append(view.boxes + np.array([0, 1, 0, 1, 0, 0]) * index * band[1])
+        assert view.boxes is not None
+        down = np.array([0, 1, 0, 1]) * index * band[1]
+        boxes.append(replace(view.boxes, xyxy=view.boxes.xyxy + down))
     maps = np.concatenate([view.maps for view in views], axis=1)
     return AugmentedSample(
-        np.vstack([view.pixels for view in views]), np.vstack(boxes), maps, NO_POINT
+        np.vstack([view.pixels for view in views]), Boxes.join(boxes), maps, NO_POINT
     )
 
 
@@ -109,13 +112,11 @@ def _warp(source: Array, covers: Size, affine: Array, size: Size, outside: int) 
     return cv2.warpAffine(source, matrix, size, borderValue=[outside] * 3)
 
 
-def _warp_boxes(boxes: Array, affine: Array, size: Size) -> Array:
-    centres = (boxes[:, :2] + boxes[:, 2:4]) / 2 @ affine[:, :2].T + affine[:, 2]
-    halves = (boxes[:, 2:4] - boxes[:, :2]) / 2 * np.abs(affine.diagonal())
+def _warp_boxes(boxes: Boxes, affine: Array, size: Size) -> Boxes:
+    centres = boxes.centres @ affine[:, :2].T + affine[:, 2]
+    halves = boxes.sizes / 2 * np.abs(affine.diagonal())
     low, high = (centres - halves).clip(0, size), (centres + halves).clip(0, size)
     visible = (high - low).prod(axis=1) / (4 * halves.prod(axis=1)).clip(1e-6)
     learnable = (visible > MIN_VISIBLE) & (high[:, 1] - low[:, 1] > MIN_HEIGHT)
-    scores = np.where(learnable, boxes[:, 4], IGNORED)
-    return np.column_stack([low, high, scores, boxes[:, 5]]).compress(
-        (high - low).min(axis=1) > 1, 0
-    )
+    scores = np.where(learnable, boxes.scores, IGNORED)
+    return Boxes(np.hstack([low, high]), scores, boxes.classes)[(high - low).min(axis=1) > 1]

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import generalized_box_iou_loss
 
-from road_context_ros.camera.boxes import box_iou
+from road_context_ros.camera.boxes import Boxes, box_iou
 from road_context_ros.camera.detector import (
     BODIES,
     FAMILIES,
@@ -77,20 +77,20 @@ class BoxHead(DenseHead):
 
 
 def _assign(
-    labelled: Array, centres: Array, boxes: Array, scores: Array, targets: Array, mask: Array
+    labelled: Boxes, centres: Array, boxes: Array, scores: Array, targets: Array, mask: Array
 ) -> Array:
     """Task-aligned assignment, as in TOOD: a box gets the cells that best predict it already.
 
     Fills in `targets` and `mask`. Gives a row for each positive: its cell, weight, box and class.
     """
-    true_boxes = (labelled[:, :4] / STRIDE).astype(np.float32)
+    true_boxes = (labelled.xyxy / STRIDE).astype(np.float32)
     middles = (true_boxes[:, :2] + true_boxes[:, 2:]) / 2
     radius = np.maximum((true_boxes[:, 2:] - true_boxes[:, :2]) / 2, MIN_RADIUS)
     candidates: list[tuple[float, int, float, tuple[int, int]]] = []
-    for index, family in enumerate(FAMILY_OF[labelled[:, 5].astype(int)]):
+    for index, family in enumerate(FAMILY_OF[labelled.classes]):
         across, down = (np.abs(centres - middles[index]) / radius[index]).T
         inside = np.flatnonzero((across < 1) & (down < 1))
-        if labelled[index, 4] <= IGNORED:
+        if labelled.scores[index] <= IGNORED:
             mask[inside, family] = 0
         elif len(inside):
             iou = box_iou(true_boxes[index : index + 1], boxes[inside])[0].clip(0, 1)
@@ -105,5 +105,6 @@ def _assign(
     owners = {cell: (target, *box) for _, cell, target, box in sorted(candidates)}
     for cell, (target, _, family) in owners.items():
         targets[cell, family], mask[cell, family] = target, 1
-    rows = [[cell, t, *true_boxes[box], labelled[box, 5]] for cell, (t, box, _) in owners.items()]
+    kinds = labelled.classes
+    rows = [[cell, t, *true_boxes[box], kinds[box]] for cell, (t, box, _) in owners.items()]
     return np.array(rows, np.float32).reshape(-1, 7)

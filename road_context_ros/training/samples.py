@@ -1,12 +1,13 @@
 """A labelled road image, in the form that the dense heads learn from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from road_context_ros.camera.boxes import Boxes
 from road_context_ros.camera.intrinsics import Intrinsics
 from road_context_ros.camera.lane_detector import trace_lane
 from road_context_ros.core.image import CameraImage
@@ -25,8 +26,7 @@ class TrainingSample:
 
     image: Callable[[], CameraImage]
     size: Size
-    boxes: Array | None = None
-    """Nx6 as a detector gives them."""
+    boxes: Boxes | None = None
     lines: Array | None = None
     vanishing: Array | None = None
     road: Array | None = None
@@ -50,7 +50,8 @@ class TrainingSample:
 
     def arrays(self) -> list[Array]:
         """Its content, for a Trainer to tell one data set from another."""
-        labels = self.boxes, self.lines, self.vanishing, self.road, self.banks
+        boxes = () if self.boxes is None else astuple(self.boxes)
+        labels = *boxes, self.lines, self.vanishing, self.road, self.banks
         return [self.image().bgr, *(np.empty(0) if part is None else part for part in labels)]
 
 

@@ -67,7 +67,7 @@ def score_detector(
     for scene in tqdm(scenes, "scoring", unit="picture", leave=False, delay=1, disable=None):
         if scene.boxes is not None:
             image = scene.image()
-            prediction, truth = detector.predict(image), Boxes.from_rows(scene.boxes)
+            prediction, truth = detector.predict(image), scene.boxes
             all_boxes.append(FrameBoxes(scene, truth, prediction.boxes, MIN_HEIGHT * image.size[0]))
             unusable += prediction.status is not Status.OK
     frames = [_score_frame(frame_boxes.only(FOUR_WHEELED), min_score) for frame_boxes in all_boxes]

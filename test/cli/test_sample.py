@@ -90,9 +90,9 @@ def sampled_scene(cli, camera_bag, tmp_path):
 
 def test_guessed_boxes_are_labels_that_training_reads(sampled_scene):
     scene, stage = sampled_scene("vehicles")
-    fits = box_iou(scene.boxes, np.array(stage.cars))[:, 0]
+    fits = box_iou(scene.boxes.xyxy, np.array(stage.cars))[:, 0]
     assert fits.max() > 0.6
-    assert scene.boxes[fits.argmax(), 5] == ObjectClass.CAR
+    assert scene.boxes.classes[fits.argmax()] == ObjectClass.CAR
 
 
 def test_guessed_edges_are_labels_that_training_reads(sampled_scene):

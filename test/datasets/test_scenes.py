@@ -21,6 +21,10 @@ NAMES = "names: [dog, van]\n"
 LINE = [[10, 90], [80, 50]]
 
 
+def rows_of(boxes):
+    return np.column_stack([boxes.xyxy, boxes.scores, boxes.classes]).tolist()
+
+
 def write(folder, files):
     """None stands for a 200x100 image."""
     for name, content in files.items():
@@ -107,7 +111,7 @@ LAYOUTS = {
 def test_every_layout_gives_the_same_box(tmp_path, manifest, files):
     write(tmp_path, files)
     (scene,) = read_scenes(tmp_path / manifest)
-    assert scene.boxes.tolist() == [pytest.approx(VAN)]
+    assert rows_of(scene.boxes) == [pytest.approx(VAN)]
     assert scene.image().size == (200, 100)
 
 
@@ -157,8 +161,8 @@ def test_a_manifest_keeps_its_cells_and_tells_empty_from_unlabelled(tmp_path):
     boxes = "path,x0,y0,x1,y1,class,score\na.jpg,-5,10,60,150,bike,0.25"
     write(tmp_path, images | {"m.csv": manifest, "boxes.csv": boxes})
     a, b, c = read_scenes(tmp_path / "m.csv")
-    assert a.boxes.tolist() == [[0, 10, 60, 100, 0.25, ObjectClass.TWO_WHEELER]]
-    assert (b.boxes.shape, c.boxes, a.cells["note"]) == ((0, 6), None, "wet")
+    assert rows_of(a.boxes) == [[0, 10, 60, 100, 0.25, ObjectClass.TWO_WHEELER]]
+    assert (len(b.boxes), c.boxes, a.cells["note"]) == (0, None, "wet")
     assert a.group == b.group != c.group
 
 
@@ -175,7 +179,7 @@ def test_yolo_boxes_follow_a_phones_rotation(tmp_path):
     exif[0x0112] = 6
     Image.new("RGB", (100, 200)).save(tmp_path / "a.jpg", exif=exif)
     (scene,) = read_scenes(tmp_path)
-    assert (scene.image().size, scene.boxes.tolist()) == ((200, 100), [pytest.approx(VAN)])
+    assert (scene.image().size, rows_of(scene.boxes)) == ((200, 100), [pytest.approx(VAN)])
 
 
 def test_lanes_come_from_either_format(tmp_path):
@@ -226,5 +230,5 @@ def test_junk_is_read_soundly_or_refused(key, junk):
             (scene,) = read_scenes(Path(folder))
         except InputError:
             return
-    assert np.isfinite(scene.boxes).all()
-    assert (scene.boxes[:, 2:4] > scene.boxes[:, :2]).all()
+    assert np.isfinite(rows_of(scene.boxes)).all()
+    assert (scene.boxes.sizes > 0).all()

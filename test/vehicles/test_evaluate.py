@@ -34,9 +34,7 @@ def score(labelled_roads):
     """On an image 640 wide, where boxes count from 10.7 pixels high."""
 
     def run(truth, found, path=labelled_roads.parent / "0.png"):
-        return score_detector(
-            Told(found), [LabelledImage(Path(path), "drive", np.array(truth, float))]
-        )
+        return score_detector(Told(found), [LabelledImage(Path(path), "drive", Told(truth).boxes)])
 
     return run
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from tqdm import tqdm
 
+from road_context_ros.camera.boxes import Boxes
 from road_context_ros.core.results import Level, ObjectClass
 from road_context_ros.core.types import Array
 from road_context_ros.datasets.scenes import LabelledImage
@@ -53,7 +54,7 @@ def build_dataset(
     device = find_device(request.device)
     labels = [scene.cells.get("label", "") for scene in scenes]
     levels = [scene.cells.get("snow", "") for scene in scenes]
-    boxed = [scene.boxes[:, 5] for scene in scenes if scene.boxes is not None]
+    boxed = [scene.boxes.classes for scene in scenes if scene.boxes is not None]
     lights_labelled = any(ObjectClass.TRAFFIC_LIGHT in kinds for kinds in boxed)
     label = partial(_with_teacher_labels, DetrTeacher(device), lights_labelled)
     samples = list(map(label, tqdm(scenes, "labelling", unit="image", leave=False)))
@@ -103,13 +104,13 @@ def _with_teacher_labels(
     if lights_labelled:
         return sample
     found = teacher.road_users(scene.image())
-    lights = found[found[:, 5] == ObjectClass.TRAFFIC_LIGHT]
-    return replace(sample, boxes=np.vstack([sample.boxes, lights]))
+    lights = found[found.classes == ObjectClass.TRAFFIC_LIGHT]
+    return replace(sample, boxes=Boxes.join([sample.boxes, lights]))
 
 
 def _mosaic_weight(sample: TrainingSample) -> float:
     """Favour crowded images, and those whose boxes are no teacher's."""
     if sample.boxes is None:
         return 0.0
-    scores = sample.boxes[:, 4]
+    scores = sample.boxes.scores
     return float(np.sqrt(np.sum(scores > IGNORED)) * (2.5 if np.any(scores == 1) else 1))

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from road_context_ros.camera.boxes import Boxes
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import Activity, ObjectClass
 from road_context_ros.core.types import Array
@@ -52,7 +53,7 @@ def simulated_cabins(count: int) -> Iterator[TrainingSample]:
         yield TrainingSample(partial(CameraImage.of, image.bgr), image.size)
 
 
-def _boxes(cars: Array) -> Array:
+def _boxes(cars: Array) -> Boxes:
     """Cars that later ones hide are ignored."""
     low, high = (
         np.maximum(cars[:, None, :2], cars[:, :2]),
@@ -60,6 +61,4 @@ def _boxes(cars: Array) -> Array:
     )
     covered = np.triu((high - low).clip(0).prod(axis=2), 1).max(axis=1, initial=0)
     hidden = covered > MAX_OCCLUSION * (cars[:, 2:] - cars[:, :2]).prod(axis=1)
-    return np.column_stack(
-        [cars, np.where(hidden, IGNORED, 0.99), np.full(len(cars), ObjectClass.CAR)]
-    )
+    return Boxes(cars, np.where(hidden, IGNORED, 0.99), np.full(len(cars), ObjectClass.CAR))

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torchvision.ops import box_convert
 
-from road_context_ros.camera.boxes import box_iou
+from road_context_ros.camera.boxes import Boxes, box_iou
 from road_context_ros.camera.detector import FAMILIES, FOUR_WHEELED
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Array, Size
@@ -41,8 +41,7 @@ class DetrTeacher:
 
         return DetrForObjectDetection.from_pretrained(NAME).to(self._device).eval()
 
-    def road_users(self, image: CameraImage) -> Array:
-        """Nx6 as a detector gives them."""
+    def road_users(self, image: CameraImage) -> Boxes:
         queries = cached(NAME, image.resized(fitted_size(image.size, PIXELS)), self._detect)
         return _road_users(queries, image.size)
 
@@ -60,7 +59,7 @@ class DetrTeacher:
         return torch.hstack([corners, output.logits[0].softmax(1)[:, COCO_IDS]]).cpu().numpy()
 
 
-def _road_users(queries: Array, size: Size) -> Array:
+def _road_users(queries: Array, size: Size) -> Boxes:
     corners, probabilities = queries[:, :4].clip(0, 1) * (size * 2), queries[:, 4:]
     families = np.add.reduceat(probabilities, FAMILY_STARTS, axis=1)
     family, scores = families.argmax(axis=1), families.max(axis=1)
@@ -77,5 +76,4 @@ def _road_users(queries: Array, size: Size) -> Array:
     ).any(axis=1)
     # A score of 1 is kept for boxes that no teacher made.
     trusted = np.where(scores > MIN_TRUSTED_SCORES[family], scores.clip(max=0.99), IGNORED)
-    found = np.column_stack([corners, trusted, kinds])
-    return found.compress((scores > MIN_SCORE) & ~own_bonnet & ~suppressed, axis=0)
+    return Boxes(corners, trusted, kinds)[(scores > MIN_SCORE) & ~own_bonnet & ~suppressed]

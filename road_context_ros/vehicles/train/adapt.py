@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def train(request: Training, settings: VehiclesSettings) -> Json:
     scenes = [scene for scene in read_scenes(request.manifest) if scene.boxes is not None]
-    kinds = [int(box[5]) for scene in scenes if scene.boxes is not None for box in scene.boxes]
+    kinds = [kind for scene in scenes if scene.boxes for kind in scene.boxes.classes]
     if not kinds:
         raise InputError(f"{request.manifest}: has no boxes")
     counts = np.bincount(FAMILY_OF[kinds], minlength=len(FAMILIES))

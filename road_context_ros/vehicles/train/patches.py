@@ -122,7 +122,7 @@ def _from_scenes(scenes: Sequence[LabelledImage], random: np.random.Generator) -
     for scene, labelled in boxed:
         count = min(NEGATIVES_PER_FRAME, 1 + MAX_NEGATIVES // len(boxed))
         image = scene.image()
-        vehicles = labelled[np.isin(labelled[:, 5], FOUR_WHEELED), :4]
+        vehicles = labelled.xyxy[np.isin(labelled.classes, FOUR_WHEELED)]
         # Background comes from where the windows will go.
         widths = random.choice(WIDTHS, (count, 1)) * image.size[0]
         sides = (widths * (1, SHAPE)).clip(1, image.size)

@@ -58,9 +58,9 @@ def test_teachers_label_what_the_manifest_leaves_out(manifest, drawings):
     request = Training(manifest=manifest, out=manifest, drawings=drawings)
     dataset = build_dataset(read_scenes(manifest), np.arange(10) == 5, request)
     own, taught = (sample.boxes for sample in dataset.samples[:2])
-    assert own[:, 5].tolist() == [ObjectClass.BUS, ObjectClass.TRAFFIC_LIGHT]
-    assert taught[:, 5].tolist() == [ObjectClass.CAR, ObjectClass.TRAFFIC_LIGHT]
-    assert taught[0, :5] == pytest.approx([128, 90, 192, 126, 0.99], abs=1e-3)
+    assert own.classes.tolist() == [ObjectClass.BUS, ObjectClass.TRAFFIC_LIGHT]
+    assert taught.classes.tolist() == [ObjectClass.CAR, ObjectClass.TRAFFIC_LIGHT]
+    assert [*taught.xyxy[0], taught.scores[0]] == pytest.approx([128, 90, 192, 126, 0.99], abs=1e-3)
     assert dataset.classes[0].sum(axis=1) == pytest.approx(1)
     assert np.flatnonzero(dataset.sample_weights == 0).tolist() == [5]
     assert len(dataset.samples) - 10 == dataset.drawn.sum() == drawings
