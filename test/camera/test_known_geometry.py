@@ -49,7 +49,7 @@ def test_the_lane_is_measured_on_the_first_frame(rigs, name, pose):
 @pytest.mark.parametrize("gap", [12.0, 30.0])
 def test_the_car_ahead_is_placed(rigs, name, gap):
     estimator = rigs[name].estimator("vehicles", camera_x=1.5)
-    (found,) = estimator.step(rigs[name].frame(0, gap=gap, offset=-0.4))
+    found, _ = estimator.step(rigs[name].frame(0, gap=gap, offset=-0.4))
     car = lead(found)
     assert (car.object_class, found.approximate) == (ObjectClass.CAR, False)
     assert car.position.x == pytest.approx(gap + 1.5, rel=0.1)
