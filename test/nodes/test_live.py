@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 import pytest
 
-from road_context_ros.core.results import Road
+from road_context_ros.core.results import CollisionWarning, Road
+from road_context_ros.core.status import Status
 from road_context_ros.demo.simulated import CAMERA_HEIGHT, calibration
 from road_context_ros.inference.model_folder import SHIPPED
 from road_context_ros.io.messages.radar import cloud_message
@@ -323,6 +324,7 @@ def test_the_visualizer_draws_only_for_a_subscriber(bench, highway):
 def test_the_overlay_waits_for_a_frames_own_boxes_and_then_lets_them_go(bench, made):
     camera = Camera(bench, [np.zeros((540, 960, 3), np.uint8)])
     output = bench.node.create_publisher(msg.Vehicles, "road_context/vehicles", 10)
+    warnings = bench.node.create_publisher(msg.CollisionWarning, "road_context/collision", 10)
     overlays = bench.collect(Image, "road_context/front/overlay", 10)
     markers = bench.collect(MarkerArray, "road_context/markers")
     bench.start("visualizer")
@@ -333,6 +335,8 @@ def test_the_overlay_waits_for_a_frames_own_boxes_and_then_lets_them_go(bench, m
         sent.append((stamp_of(camera.send()), made.car(10 + len(sent) % 7)))
         for stamp, car in sent[-2:-1]:
             output.publish(bytes(write_result(made.traffic(car, stamp=stamp)).data))
+            lead = CollisionWarning(stamp=stamp, status=Status.OK, track_id=car.track_id)
+            warnings.publish(bytes(write_result(lead).data))
 
     def lowest_blue(image):
         blue = (np.reshape(image.data, (540, 960, 3))[:, 480] == BLUE[::-1]).all(axis=1)

@@ -5,6 +5,7 @@ import math
 import pytest
 
 from road_context_ros.core.results import (
+    CollisionWarning,
     Lane,
     Level,
     NarrowingLevel,
@@ -86,7 +87,8 @@ def markers(*results):
 
 def test_markers_stand_where_things_were_measured(made):
     lane = made.lane()
-    shown = markers(made.traffic(made.car(12, 0.5, closing=4, number=7), LIGHT), lane)
+    lead = CollisionWarning(stamp=0, status=Status.OK, track_id=7, distance=12, closing_speed=4)
+    shown = markers(made.traffic(made.car(12, 0.5, closing=4, number=7), LIGHT), lane, lead)
     (box,), (label,), (arc,) = shown["vehicles"], shown["vehicle_labels"], shown["steering"]
     centre, size = box.pose.position, box.scale
     assert (centre.x - size.x / 2, centre.y, centre.z - size.z / 2) == pytest.approx((12, 0.5, 0))
