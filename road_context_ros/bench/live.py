@@ -14,7 +14,7 @@ from road_context_ros.bench.feeds import Feed, camera_feed, radar_feed
 from road_context_ros.bench.figures import Comparison, Cost
 from road_context_ros.bench.meters import megabytes
 from road_context_ros.bench.plan import Plan
-from road_context_ros.bench.rig import Run, latency, receiving_node, task_nodes
+from road_context_ros.bench.rig import Trial, latency, receiving_node, task_nodes
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.streams import CABIN, FRONT
 from road_context_ros.core.types import Array
@@ -96,7 +96,7 @@ def nodes(plan: Plan) -> Iterator[Cost]:
                 yield _cost(name, feed, runs)
 
 
-def _cost(name: str, feed: Feed, runs: list[Run]) -> Cost:
+def _cost(name: str, feed: Feed, runs: list[Trial]) -> Cost:
     if not feed.stream.is_camera:  # Few signals have a result of their own.
         return Cost("nodes", name, feed.name, [1000 * r.cpu / len(r.delays[0]) for r in runs])
     dropped = fmean(run.dropped() for run in runs)

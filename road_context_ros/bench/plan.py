@@ -23,6 +23,8 @@ IMAGES = 16
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """A run's options, and the images that it uses."""
+
     folder: Path
     """For files that the run makes."""
     own_video: Path | None

@@ -37,7 +37,9 @@ DOMAIN = random.choice(list({str(n) for n in range(1, 102)} - {os.environ.get("R
 
 
 @dataclass(frozen=True)
-class Run:
+class Trial:
+    """What one playing of the feeds cost."""
+
     cpu: float
     """Seconds, for all the nodes."""
     delays: Sequence[Array]
@@ -61,17 +63,19 @@ def latency(delays: Array, percentile: float) -> float:
 
 @dataclass
 class Rig:
+    """Running nodes, the sender that feeds them, and the log of their answers."""
+
     sender: Sender
     nodes: Sequence[Process]
     heard: IO[str]
     played: int = 0
 
-    def repeat(self, feeds: Sequence[Feed], duration: float, repeats: int) -> list[Run]:
+    def repeat(self, feeds: Sequence[Feed], duration: float, repeats: int) -> list[Trial]:
         self.sender.keep_only([feed.topic for feed in feeds])
         self._warm_up(feeds)
         return [self._play(feeds, duration) for _ in range(repeats)]
 
-    def _play(self, feeds: Sequence[Feed], duration: float) -> Run:
+    def _play(self, feeds: Sequence[Feed], duration: float) -> Trial:
         # No two feeds share a stamp, so that a result's stamp says which message it answers.
         schedule = sorted(
             (nanoseconds(index / feed.rate) + which, which, index)
@@ -89,7 +93,7 @@ class Rig:
         cameras = (sent for feed, sent in zip(feeds, stamps, strict=True) if feed.stream.is_camera)
         delays = self._delays({sent[-1] for sent in cameras})
         cpu, self.played = self._cpu() - before, self.played + len(stamps[0])
-        return Run(cpu, [np.array([delays.get(s, math.nan) for s in sent]) for sent in stamps])
+        return Trial(cpu, [np.array([delays.get(s, math.nan) for s in sent]) for sent in stamps])
 
     def _delays(self, awaited: Set[Stamp]) -> dict[Stamp, float]:
         """Listen until one moment after the awaited stamps have been answered."""

@@ -11,6 +11,8 @@ from road_context_ros.core.types import Array
 
 @dataclass(frozen=True)
 class Edge:
+    """One edge of the ego lane, as a polyline in the image."""
+
     pixels: Array
     """Nx2, from near to far."""
     confidence: float
@@ -18,6 +20,8 @@ class Edge:
 
 @dataclass(frozen=True)
 class LaneDetection:
+    """The ego lane's edges in one image, and the road's vanishing point."""
+
     vanishing: Array | None = None
     """The pixel that the road points to, where the camera stands on it."""
     left: Edge | None = None
@@ -25,6 +29,8 @@ class LaneDetection:
 
 
 class LaneDetector(Protocol):
+    """Finds the ego lane: the default network, or a paper method."""
+
     def detect(self, image: CameraImage, intrinsics: Intrinsics, stamp: Stamp) -> LaneDetection:
         """A detector may follow the lane from the images before."""
 

@@ -24,6 +24,8 @@ MAX_FROZEN_STEP, MAX_FROZEN_MEAN_STEP = 4, 0.02
 
 @dataclass(frozen=True, kw_only=True)
 class CameraSettings(Settings):
+    """The parameters of every task that runs on a camera."""
+
     rate: float = parameter(5.0, "Most frames judged a second, in Hz.", limits=(0.1, 1000))
     stale_after: float = parameter(
         0.7, "Seconds without a frame before the answer is UNKNOWN.", limits=(0.1, 60)

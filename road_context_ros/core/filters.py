@@ -84,7 +84,7 @@ class ClassSmoother:
         self._stamp = 0
 
     def smooth(self, stamp: Stamp, prediction: Classification[L]) -> Classification[L]:
-        """Smooth a usable verdict. Any other passes as it is, and is not remembered."""
+        """Smooth a usable prediction. Any other passes as it is, and is not remembered."""
         if prediction.status is not Status.OK or self._time_constant == 0:
             return prediction
         probabilities = prediction.scores

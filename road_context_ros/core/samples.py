@@ -14,6 +14,8 @@ from road_context_ros.core.types import Array
 
 @dataclass(frozen=True, kw_only=True)
 class Sample:
+    """One message of a stream."""
+
     stream: Stream
     stamp: Stamp | None
     """None where the input has no stamp. Estimators never see that: use `time`."""
@@ -28,6 +30,8 @@ class Sample:
 
 @dataclass(frozen=True, kw_only=True)
 class Frame(Sample):
+    """One camera image, decoded when a task first asks for its pixels."""
+
     image: CameraImage
 
 
@@ -100,6 +104,8 @@ class Fix(Sample):
 
 
 class Signal(IntEnum):
+    """A lane sensor's state."""
+
     ABSENT = 0
     CLEAR = 1
     OCCUPIED = 2
@@ -107,6 +113,8 @@ class Signal(IntEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class GateSignals(Sample):
+    """The states of a toll lane's sensors at one time."""
+
     loop: Signal = Signal.ABSENT
     shield: Signal = Signal.ABSENT
     correlation: Signal = Signal.ABSENT

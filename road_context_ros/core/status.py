@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class Status(IntEnum):
+    """OK, or why a result has no answer."""
+
     OK = 0
     STALE = 1
     DARK = 2

@@ -18,6 +18,8 @@ FLOATS = ("std_msgs/msg/Float64", "std_msgs/msg/Float32")
 
 @dataclass(frozen=True)
 class Stream:
+    """One input of the tasks, with its default topic and how its samples are treated."""
+
     name: str
     topic: str
     types: tuple[str, ...]

@@ -28,6 +28,8 @@ FRAME_NAME = re.compile(r"(?P<recording>.+)@(?P<time>\d+\.\d+)s")
 
 @dataclass(frozen=True)
 class Example:
+    """One labelled image or scan, and the group that it is split with."""
+
     path: Path
     label: str
     group: str

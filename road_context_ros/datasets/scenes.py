@@ -32,6 +32,8 @@ YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no", "")
 
 @dataclass(frozen=True)
 class LabelledImage:
+    """An image with whichever of boxes, lanes and masks have been labelled."""
+
     path: Path
     group: str
     boxes: Boxes | None = None

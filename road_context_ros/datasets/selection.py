@@ -19,6 +19,8 @@ SAME = 1e-3
 
 @dataclass(frozen=True)
 class Candidate:
+    """A frame that may be worth labelling, with the guess for it."""
+
     name: str
     guess: str
     confidence: float

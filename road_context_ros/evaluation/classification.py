@@ -18,7 +18,7 @@ from road_context_ros.evaluation.request import Evaluation, ScoredExample
 def predict_examples(
     classifier: Classifier[L], examples: Sequence[Example]
 ) -> list[Classification[L]]:
-    """Each image's verdict, without the networks' bulky outputs."""
+    """Each image's prediction, without the networks' bulky outputs."""
     shown = tqdm(examples, "scoring", unit="picture", leave=False, delay=1, disable=None)
     return [replace(classifier.predict(example.image()), outputs={}) for example in shown]
 

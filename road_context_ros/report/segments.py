@@ -31,6 +31,8 @@ SAME_VISIT = 120.0
 
 
 class Visit(NamedTuple):
+    """One drive's pass along a segment."""
+
     time: float
     drive: str
     level: Level
@@ -39,6 +41,8 @@ class Visit(NamedTuple):
 
 @dataclass
 class Segment:
+    """A stretch of road with one history of visits."""
+
     line: list[Place]
     visits: list[Visit]
     """The newest first."""

@@ -109,6 +109,8 @@ class TimelineRow:
 
 
 class Timeline:
+    """A row of spans for each of a drive's outputs."""
+
     def __init__(self) -> None:
         self.tracks: dict[str, TimelineRow] = {}
 

@@ -27,6 +27,8 @@ BANKS = {Level.LEVEL_2: (-4.4, 1.8, 0.55), Level.LEVEL_3: (-1.7, 1.6, 1.5)}
 
 @dataclass(frozen=True)
 class Scene:
+    """What kind of road to draw."""
+
     road: Road
     snow: Level = Level.LEVEL_1
     seed: int = 0

@@ -31,6 +31,8 @@ class Pose:
 
 
 class Stage:
+    """A canvas that is painted in metres, through a pinhole camera."""
+
     def __init__(self, size: Size, *, haze: Colour, pose: Pose) -> None:
         self.width, self.height = size
         self.horizon = round(pose.horizon * self.height)

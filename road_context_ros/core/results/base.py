@@ -22,12 +22,16 @@ class Label(IntEnum):
 
 
 class Side(IntEnum):
+    """A side of the vehicle."""
+
     NONE = 0
     LEFT = 1
     RIGHT = 2
 
 
 class Point(NamedTuple):
+    """Metres in the base frame, or pixels."""
+
     x: float = math.nan
     y: float = math.nan
     z: float = 0.0
@@ -35,6 +39,8 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    """What an estimator returns, with the stamp of the input that it is about."""
+
     task: ClassVar[str]
     topic: ClassVar[str]
     secondary: ClassVar[bool] = False
@@ -45,6 +51,8 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True)
 class StatusResult(Result):
+    """A result that may have no answer, and then says why."""
+
     status: Status
 
     @property
@@ -54,6 +62,8 @@ class StatusResult(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class Classified(StatusResult):
+    """A result that is one class of several."""
+
     confidence: float
     probabilities: tuple[float, ...]
 

@@ -8,6 +8,8 @@ from road_context_ros.core.results.base import Point, Side, StatusResult
 
 @dataclass(frozen=True, kw_only=True)
 class LaneEdge:
+    """One of the ego lane's edges, in metres and in pixels."""
+
     confidence: float = 0.0
     points: tuple[Point, ...] = ()
     pixels: tuple[Point, ...] = ()
@@ -15,6 +17,8 @@ class LaneEdge:
 
 @dataclass(frozen=True, kw_only=True)
 class Lane(StatusResult):
+    """The ego lane, our place in it, and the steering that follows it."""
+
     task = "lane"
     topic = "road_context/lane"
     valid: bool = False

@@ -7,6 +7,8 @@ from road_context_ros.core.results.base import Classified, Label
 
 
 class Level(Label):
+    """How far snow narrows the road: 1 not at all, 3 too far to pass."""
+
     UNKNOWN = 0
     LEVEL_1 = 1
     LEVEL_2 = 2
@@ -15,6 +17,8 @@ class Level(Label):
 
 @dataclass(frozen=True, kw_only=True)
 class NarrowingLevel(Classified):
+    """The narrowing level, the free width, and where they were seen."""
+
     task = "narrowing"
     topic = "road_context/narrowing"
     level: Level

@@ -6,6 +6,8 @@ from road_context_ros.core.results.base import Classified, Label
 
 
 class Road(Label):
+    """The road types."""
+
     UNKNOWN = 0
     HIGHWAY = 1
     MAJOR = 2
@@ -14,6 +16,8 @@ class Road(Label):
 
 @dataclass(frozen=True, kw_only=True)
 class RoadType(Classified):
+    """The road type, and the speed that is advised for it."""
+
     task = "road_type"
     topic = "road_context/road_type"
     road_type: Road

@@ -64,6 +64,8 @@ class PaintImage:
 
 
 class PaperLaneDetector(ABC):
+    """Finds paint and the vanishing point, and leaves the fit to a subclass."""
+
     def __init__(self, tuning: Tuning, mounting: CameraParameters) -> None:
         self._tuning, self._mounting = tuning, mounting
         self._intrinsics: Intrinsics | None = None
