@@ -1,5 +1,6 @@
 """The newest results as a small scene for RViz, around the vehicle or the lane."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -114,15 +115,16 @@ def _vehicles(traffic: Vehicles, warning: CollisionWarning | None) -> tuple[list
     for vehicle in sorted(standing(traffic), key=lambda vehicle: vehicle.distance):
         (x, y, _), (length, width) = vehicle.position, FOOTPRINTS[vehicle.object_class]
         height, colour = vehicle.height, colour_of(vehicle, warning)
+        middle = x + math.copysign(length / 2, x)  # A rear camera sees their fronts.
         lead = is_lead(vehicle, warning)
-        boxes.append(_box((x + length / 2, y, height / 2), (length, width, height), colour))
+        boxes.append(_box((middle, y, height / 2), (length, width, height), colour))
         boxes[-1].color.a = 0.9 if lead else 0.45
         words = f"{name_of(vehicle)}\n{metres(vehicle.distance, traffic)}"
         if lead and abs(speed := vehicle.closing_speed) > MIN_SPEED:
             words += f"\n{'closing' if speed > 0 else 'leaving'} {abs(speed):.0f} m/s"
         if lead or len(labels) < MAX_LABELS:
-            size = 0.5 + max(x, 0) / 70  # To stay legible from behind the vehicle.
-            above = (x + length / 2, y, height + (2.2 if lead else 1.4) * size)
+            size = 0.5 + vehicle.distance / 70  # To stay legible from behind the vehicle.
+            above = (middle, y, height + (2.2 if lead else 1.4) * size)
             labels.append(_words(words, above, colour, size))
     return boxes, labels
 

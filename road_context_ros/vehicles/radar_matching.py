@@ -14,6 +14,11 @@ DEPTH_STD, CUT_DEPTH_STD, GATE = 0.17, 0.3, 2.7
 NEAR_QUANTILE = 0.1
 DECOYS, MIN_DECOY_SHIFT = np.array([0, -1, 1, -2, 2]), 0.15
 """Each box is also tried this many widths aside, to see what chance alone would match."""
+MISS_WEIGHT = 0.3
+"""A box with no return says little: it may be a false one, or out of the radar's view."""
+MAX_SPARSE, BODY = 2, 7.0
+"""Returns in a sparse cluster, and the metres before it that may be the same vehicle."""
+MAX_BODY_SPEED_GAP, MAX_DECOY_SPEED_GAP = 0.5, 6.0
 # Depth is binned by its logarithm, from an origin behind the camera so that near bins are not tiny.
 BIN, ORIGIN, BINS, CLUSTER_BINS = 0.012, 10.0, 96, 5
 
@@ -48,27 +53,40 @@ def match_returns(returns: Returns, views: Views, depths: Array) -> RadarMatches
     bins = _bin(x)[points] - np.tile(first_bins, len(DECOYS))[rows]
     near = (bins >= 0) & (bins < BINS)
     rows, points, bins = rows[near], points[near], bins[near]
-    counts = np.bincount(rows * BINS + bins, minlength=shifts.size * BINS)
-    counts = counts.reshape(*shifts.shape, BINS)
-    clusters = counts.copy()
-    for step in range(1, CLUSTER_BINS):
-        clusters[..., :-step] += counts[..., step:]
     centres = ORIGIN * np.expm1(BIN * (first_bins[:, np.newaxis] + np.arange(BINS) + 0.5))
     stds = np.where(views.cut_height, CUT_DEPTH_STD, DEPTH_STD)[:, np.newaxis]
     errors = np.log(centres.clip(1e-3) / depths[:, np.newaxis]) / stds
-    scores = clusters * (counts > 0) * (np.exp(-(errors**2) / 2) * (abs(errors) < GATE))
-    best = scores.max(axis=2)
+    priors = np.exp(-(errors**2) / 2) * (abs(errors) < GATE)
 
-    starts = np.where(best[0] > 0, scores[0].argmax(axis=1), BINS)
-    real = rows < len(depths)
-    rows, points, bins = rows[real], points[real], bins[real]
-    chosen = (bins >= starts[rows]) & (bins < starts[rows] + CLUSTER_BINS)
-    rows, points = rows[chosen], points[chosen]
-    return RadarMatches(
-        depth=_quantiles(x[points], rows, len(depths), NEAR_QUANTILE),
-        doppler=_quantiles(doppler[points], rows, len(depths), 0.5),
-        evidence=np.log1p(best[0]) - np.log1p(best[1:].mean(axis=0)),
-    )
+    real, boxes = rows < len(depths), rows % len(depths)
+    scores = _clusters(rows[real], bins[real], len(depths)) * priors
+    best = scores.max(axis=1)
+    offsets = bins - np.where(best > 0, scores.argmax(axis=1), BINS)[boxes]
+    chosen = real & (offsets >= 0) & (offsets < CLUSTER_BINS)
+    depth = _quantiles(x[points[chosen]], rows[chosen], len(depths), NEAR_QUANTILE)
+    speed = _quantiles(doppler[points[chosen]], rows[chosen], len(depths), 0.5)
+
+    # A sparse radar sees a vehicle's axles apart, and the nearer is the near side.
+    sparse = np.bincount(rows[chosen], minlength=len(depths)) <= MAX_SPARSE
+    gaps = abs(doppler[points] - speed[boxes])
+    body = real & sparse[boxes] & (gaps < MAX_BODY_SPEED_GAP) & (x[points] > depth[boxes] - BODY)
+    np.minimum.at(depth, rows[body], x[points[body]])
+
+    # A guard rail beside a moving car could not have passed for it.
+    alike = ~real & ~(gaps > MAX_DECOY_SPEED_GAP)
+    decoys = _clusters(rows[alike], bins[alike], shifts.size).reshape(*shifts.shape, BINS)[1:]
+    by_chance = (decoys * priors).max(axis=2).mean(axis=0)
+    evidence = np.log1p(best) - np.log1p(by_chance)
+    return RadarMatches(depth, speed, np.where(best > 0, evidence, MISS_WEIGHT * evidence))
+
+
+def _clusters(rows: Array, bins: Array, count: int) -> Array:
+    """For each row and bin, the returns in a cluster that starts there."""
+    counts = np.bincount(rows * BINS + bins, minlength=count * BINS).reshape(count, BINS)
+    clusters = counts.copy()
+    for step in range(1, CLUSTER_BINS):
+        clusters[:, :-step] += counts[:, step:]
+    return np.asarray(clusters * (counts > 0))
 
 
 def _bin(depths: Array) -> Array:

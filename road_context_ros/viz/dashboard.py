@@ -1,6 +1,7 @@
 """The newest results, drawn over the newest images."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 import cv2
@@ -78,6 +79,9 @@ class Dashboard:
         elif isinstance(sample, GateSignals):
             self.signals = sample
         for result in results:
+            face = self.results.get("attention")
+            if isinstance(result, DriverState) and isinstance(face, DriverAttention):
+                result = replace(result, face_seen=not face.status)  # The message lacks it.
             if not result.secondary:
                 self.results[result.task] = result
             if isinstance(result, LaneCounts):

@@ -9,7 +9,9 @@ from road_context_ros.api import main_results
 from road_context_ros.core.samples import Scan
 from road_context_ros.pipeline import Pipeline
 from road_context_ros.registry import Configuration
-from road_context_ros.scenery.traffic import Actor, Traffic
+from road_context_ros.scenery.traffic import CAMERA, Actor, Traffic
+from road_context_ros.vehicles.radar_matching import Returns, match_returns
+from road_context_ros.vehicles.views import Views
 
 # The boxes are cut short, as those of low cars would be, so that the camera is far out.
 TRAFFIC = Traffic(Actor(speed=12), [Actor(60), Actor(45, 3.5, 8)])
@@ -81,3 +83,12 @@ def test_a_radar_that_stops_is_named_and_the_size_that_it_gave_is_kept():
     assert car.position.x == pytest.approx(24, rel=0.05)
     assert not car.radar
     assert "the radar is not used" in notices
+
+
+def test_of_a_sparse_radars_two_returns_from_one_van_the_nearer_is_taken():
+    views = Views.of(np.array([[610.0, 330, 670, 390]]), CAMERA)
+    rail = [(x, -6, -30) for x in range(30, 70, 2)]
+    returns = Returns(*np.array([(45, 0.2, -5), (51, -0.3, -5), *rail], float).T)
+    (depth,), (doppler,), (evidence,) = match_returns(returns, views, np.array([51.0]))
+    assert (depth, doppler) == (45, -5)
+    assert evidence > 0.5
