@@ -17,6 +17,8 @@ from road_context_ros.vehicles.views import rotation
 MIN_SPEED_AGE = 0.25
 MAX_SPEED_STD, MAX_SPEED_SHARE, MAX_DEPTH_SHARE = 3.0, 0.2, 0.07
 """A speed is given once its doubt is under this many m/s, this share of it, or of the depth."""
+FAST, FAST_STD, FAST_AGE = 35.0, 2.5, 1.0
+"""A higher speed needs more proof: a false box that leaps is likelier."""
 POSITION, VELOCITY = slice(0, 2), slice(2, 4)
 
 
@@ -26,6 +28,8 @@ def vehicle_fields(
     states, covariances, turn = estimates.states, estimates.covariances, rotation(camera.yaw)
     allowed = np.maximum(MAX_SPEED_SHARE * abs(states[:, VX]), MAX_DEPTH_SHARE * states[:, X])
     settled = covariances[:, VX, VX] < np.maximum(allowed, MAX_SPEED_STD) ** 2
+    sure = (covariances[:, VX, VX] < FAST_STD**2) & ((tracks.ages >= FAST_AGE) | estimates.by_radar)
+    settled &= sure | (abs(states[:, VX]) < FAST)
     known = np.where(settled & (tracks.ages >= MIN_SPEED_AGE), 1, np.nan)
     rates = estimates.rates * known[:, np.newaxis]
     over_ground = states[:, VELOCITY] * known[:, np.newaxis] + (ego[:2] if ego else np.nan)
