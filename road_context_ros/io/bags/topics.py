@@ -8,6 +8,7 @@ from road_context_ros.core.errors import InputError
 from road_context_ros.core.notices import listed
 from road_context_ros.core.streams import (
     CABIN,
+    DETECTIONS,
     FRONT,
     FRONT_INFO,
     GATE,
@@ -70,9 +71,9 @@ def choose_topics(
         # A lane's signals are complete without a camera, so only guess one for the other tasks.
         lane = any(stream.lossless for stream in chosen)
         chosen |= _guess_cameras(bag, [s for s in cameras if not (lane and s is GATE_CAMERA)])
-    if FRONT_INFO in wanted and FRONT in chosen:
-        # Only the one beside the image is that camera's.
-        beside = camera_info_beside(chosen[FRONT]).strip("/")
+    if FRONT_INFO in wanted and (front := chosen.get(FRONT) or chosen.get(DETECTIONS)):
+        # Only the one beside the image, or beside its detections, is that camera's.
+        beside = camera_info_beside(front).strip("/")
         for topic, (kind, _) in bag.topics.items():
             if kind in FRONT_INFO.types and topic.strip("/") == beside:
                 chosen.setdefault(FRONT_INFO, topic)
