@@ -17,9 +17,10 @@ from road_context_ros.vehicles.external import ExternalDetector
 from road_context_ros.vehicles.road_users import RoadUserTracker
 from road_context_ros.vehicles.settings import VehiclesSettings
 from road_context_ros.vehicles.side_sensors import SideSensors
+from road_context_ros.vehicles.tracking import WEAK_PERSON_SHARE
 
-WEAK_SHARE = 0.5
-"""A track carries on through boxes of this share of the score that starts one."""
+SURE_EDGE = 0.3
+"""The confidence from which a lane's line shows where the road lies."""
 NO_SIZE = (
     "the detections cannot be measured until an image, CameraInfo or camera_calibration gives the "
     "image's size"
@@ -104,7 +105,7 @@ class VehiclesEstimator(CameraEstimator[Detections]):
 
     @property
     def _weak_score(self) -> float:
-        return WEAK_SHARE * self._settings.min_score
+        return WEAK_PERSON_SHARE * self._settings.min_score
 
     def _overdue(self, stamp: Stamp) -> Sequence[Result]:
         due = self._detections.overdue(stamp)
@@ -122,7 +123,8 @@ class VehiclesEstimator(CameraEstimator[Detections]):
         side = self._sensors.at(sample.time)
         if isinstance(sample, Frame):
             lane = self._camera.view(sample).lane
-            side = side._replace(image=sample.image, in_lane=bool(lane.left and lane.right))
+            in_lane = all(e and e.confidence >= SURE_EDGE for e in (lane.left, lane.right))
+            side = side._replace(image=sample.image, in_lane=in_lane)
         vehicles = self._tracker.step(seconds(sample.time), boxes, camera, side)
         used = {
             "camera" if isinstance(sample, Frame) else "detections": True,

@@ -32,7 +32,7 @@ CAMERA_HEIGHT_STD, GUESSED_CAMERA_HEIGHT_STD = 0.04, 0.2
 MEMORY, INDEPENDENT_AFTER = 3.0, 3.0
 """Seconds for which evidence lasts, and after which a view's errors are new ones."""
 DEGREES_OF_FREEDOM = 4
-OVERHANG, OVERHANG_ASKEW = 0.4, 1.2
+OVERHANG, OVERHANG_ASKEW = 0.3, 0.8
 """Metres that a vehicle's near side is before its outline, and more for each radian aside."""
 
 _LOG_HEIGHTS = np.linspace(np.log(0.4), np.log(5.0), 72)

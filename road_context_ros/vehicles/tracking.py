@@ -11,10 +11,12 @@ from road_context_ros.core.types import Array
 
 MAX_TRACKS = 256
 MAX_ID = 2**32
+WEAK_SHARE, WEAK_PERSON_SHARE = 0.5, 0.25
+"""A track carries on through boxes of this share of the score that starts one."""
 MIN_IOU, MIN_WEAK_IOU = 0.2, 0.3
 BUFFER, BUFFER_RATE = 1.4, 1.0
 """Boxes are compared this many times as large, and more for each second that one was hidden."""
-MAX_COVER, MAX_WEAK_COVER, MAX_NEW_PERSON_COVER = 0.8, 0.55, 0.4
+MAX_COVER, MAX_WEAK_COVER, MAX_NEW_PERSON_COVER = 0.85, 0.55, 0.4
 """The share of a box that a better one may cover. The detector splits people most readily."""
 MIN_PART_AREA = 0.15
 """A smaller box inside another is a farther object, not a part of it."""
@@ -65,6 +67,8 @@ class Tracker:
 
     def step(self, time: float, detections: Boxes) -> Matches:
         """Take a frame's detections, the best first, and at most half of MAX_TRACKS."""
+        shares = np.where(detections.classes == ObjectClass.PERSON, WEAK_PERSON_SHARE, WEAK_SHARE)
+        detections = detections[detections.scores >= shares * self._min_score]
         strong = detections.scores >= self._min_score
         cover = _cover(detections)
         limits = np.where(strong, MAX_COVER, MAX_WEAK_COVER)[:, np.newaxis]
