@@ -13,7 +13,7 @@ class CollisionSettings(Parameters):
     )
     margin: float = parameter(1.0, "Metres to stop short by.", limits=(0, 20))
     reaction_time: float = parameter(
-        1.6, "Seconds from a warning until the brakes act.", limits=(0, 5)
+        1.7, "Seconds from a warning until the brakes act.", limits=(0, 5)
     )
     warning_deceleration: float = parameter(
         3.5, "Warn when this much more braking would be needed by then, in m/s².", limits=(0.1, 15)

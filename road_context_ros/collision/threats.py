@@ -18,7 +18,7 @@ LANE_DOUBT, YAW_RATE_DOUBT = 0.3, 0.1
 """The share of a bend's swing to the side that may be wrong."""
 MIN_OVERLAP, MIN_ENTRY = 0.3, 0.3
 """Metres that a vehicle must reach into our path, and that whatever enters it must reach more."""
-CROSSING_DOUBT, BRAKING_DOUBT, SLOWING_DOUBT = 0.35, 0.7, 0.1
+CROSSING_DOUBT, BRAKING_DOUBT, SLOWING_DOUBT = 0.25, 0.7, 0.1
 """Standard deviations taken off a speed across, and off a closing speed's rise and fall."""
 VULNERABLE = {ObjectClass.PERSON: (5.0, 3.3), ObjectClass.TWO_WHEELER: (7.0, 6.0)}
 MAX_CUT_IN = (1.0, 2.5)
@@ -29,7 +29,7 @@ SCALE_DOUBT = 0.2
 """A wrong size makes what stands still seem to move, by this share of our speed."""
 STEADY_HORIZON_SHARE = 1.2
 """An acceleration is too unsure to bring what is further off than this within the horizon."""
-MAX_HEAD_ON_DRIFT = 0.4
+MAX_HEAD_ON_DRIFT = 0.3
 CRITICAL_REACTION_SHARE = 1 / 3
 _TIMES = np.concatenate([np.arange(0.05, 6, 0.05), np.geomspace(6, 60, 30)])
 
