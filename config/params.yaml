@@ -131,7 +131,7 @@
       # Metres to stop short by.
       margin: 1.0
       # Seconds from a warning until the brakes act.
-      reaction_time: 1.5
+      reaction_time: 1.7
       # Warn when this much more braking would be needed by then, in m/s².
       warning_deceleration: 3.5
       # Critical when this much is needed after a third of that time, in m/s².

@@ -65,12 +65,18 @@ def test_the_lane_model_gives_vehicles_their_pose(following, tmp_path):
         tmp_path, ModelCard(task="lane", method="birds-eye", labels=[], calibration=blind), {}
     )
 
-    def distance(**parameters):
-        return RoadContext("vehicles", parameters).frame(0, following)[0].vehicles[0].position.x
+    def seen(parameters):
+        configuration, image = Configuration(parameters), frame(following, 0)
+        shared = configuration.shared()
+        [car, *_] = configuration.runner("vehicles", shared).feed(image, SECOND)[0].vehicles
+        camera = shared.front_camera.view(image).camera
+        return camera.pitch, camera.height, car.position.x
 
-    level = distance(camera_height=1.4, camera_follows_road=False)
-    assert distance(**{"lane.model": str(tmp_path)}) == pytest.approx(level)
-    assert distance() != pytest.approx(level, abs=0.05)
+    pitch, height, distance = seen({"lane.model": str(tmp_path)})
+    assert (pitch, height) == (0, 1.4)
+    default_pitch, _, default_distance = seen({})
+    assert default_pitch == pytest.approx(-0.014, abs=0.007)
+    assert default_distance != pytest.approx(distance, abs=0.05)
 
 
 @pytest.mark.parametrize("task", ["narrowing", "vehicles"])

@@ -84,7 +84,9 @@ def ros(tmp_path_factory):
     pytest.importorskip("road_context_ros.msg", reason="the package is not built; use scripts/test")
     from road_context_ros.nodes.context import ros_running
 
-    os.environ["ROS_DOMAIN_ID"] = str(random.SystemRandom().randint(1, 101))
+    # scripts/test has two workers, which must not hear each other: one is odd and one even.
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    os.environ["ROS_DOMAIN_ID"] = str(random.SystemRandom().randrange(1 + worker % 2, 102, 2))
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ["ROS_HOME"] = str(tmp_path_factory.mktemp("ros"))  # For logs, and a lane's journal.
     os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
