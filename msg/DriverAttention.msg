@@ -25,4 +25,4 @@ float32 angle_from_usual  # rad, 0 to pi, between where the face points and wher
 float32 eyes_closed  # 0 to 1, a probability. NaN when the eyes are hidden, as by sunglasses
 float32 yawning  # 0 to 1, a probability
 float32 phone  # 0 to 1: the probability that a phone is held near the face
-float32 perclos  # 0 to 1: the share of the last minute with closed eyes. NaN until 20 s are seen
+float32 perclos  # 0 to 1: the share of the last minute with closed eyes, yawns apart. NaN until 20 s are seen

@@ -10,11 +10,11 @@ from pathlib import Path
 import cv2
 from alerts import score_turns, score_videos
 from scoring import score
-from sources import listed_files, read_items
+from sources import Item, listed_files, read_items
 
 from road_context_ros.attention.labels import Cue
 from road_context_ros.attention.model import AttentionModel
-from road_context_ros.attention.train.default import PARTS, export, fit
+from road_context_ros.attention.train.default import PARTS, export, fit, mine_false_faces
 from road_context_ros.core.types import Json
 from road_context_ros.inference.model_folder import ModelCard, ModelFolder, save_model
 from road_context_ros.inference.runtime import Runtime
@@ -24,15 +24,18 @@ from road_context_ros.training.loop import Trainer
 
 DATA_LIST = Path(__file__).with_name("data.csv")
 SOURCES = ("infrared", "web", "yawns", "masked", "side", "pointing", "portraits", "eyes")
+UNMINED = {"eyes", "masked", "pointing"}
 SHARES = {
     "face": (17, 18, 15, 11, 10, 24, 5, 0),
     "scene": (22, 30, 14, 12, 12, 6, 4, 0),
     "eye": (45, 20, 7, 4, 0, 3, 1, 20),
 }
-# What each round learns from, its peak learning rate, and each network's steps and frozen layers.
+# Each round's peak learning rate, and each network's steps and frozen layers. The first learns from
+# `train` alone, and the last from hard negatives too.
 ROUNDS = (
-    ({"train"}, 2e-3, {"face": (1500, 0), "scene": (1200, 3), "eye": (900, 0)}),
-    ({"train", "validation"}, 1.5e-3, {"eye": (2200, 0), "face": (1500, 3), "scene": (2400, 3)}),
+    (2e-3, {"face": (1500, 0), "scene": (1200, 3), "eye": (900, 0)}),
+    (1.5e-3, {"eye": (2200, 0), "face": (1500, 3)}),
+    (1.2e-3, {"face": (800, 3), "scene": (2200, 3)}),
 )
 
 
@@ -58,10 +61,34 @@ def make(data: Path, request: Training) -> Json:
     patterns = {row["name"]: row["pattern"] for row in rows}
     items = list(read_items(data, patterns, data / "answers.jsonl"))
     trainer = Trainer(request, [])  # The data list's hashes have pinned the data.
-    networks, scores = {}, {}
-    for splits, learning_rate, steps in ROUNDS:
-        examples = [item.example for item in items if item.split in splits]
-        for name, (count, frozen_layers) in steps.items():
+    networks, exported, scores = {}, {}, {}
+
+    def split(*names: str) -> list[Item]:
+        return [item for item in items if item.split in names]
+
+    def save() -> AttentionModel:
+        data_list = [{"name": row["credit"], "terms": row["terms"]} for row in rows]
+        training = {"data": data_list, "samples": len(examples), "seed": request.seed}
+        card = ModelCard(
+            task="attention",
+            method="mobilenet",
+            labels=list(Cue.texts()),
+            scores=scores,
+            training=training,
+        )
+        save_model(request.out, card, exported, overwrite=True)
+        return AttentionModel(ModelFolder.load("attention", request.out), Runtime())
+
+    def score_split(name: str) -> Json:
+        model, paths = save(), [item.path for item in split(name)]
+        return score(model, split(name)) | {"seconds_to_alert": score_turns(model, paths)}
+
+    for number, (learning_rate, stages) in enumerate(ROUNDS):
+        learned = split("train", "validation") if number else split("train")
+        examples = [item.example for item in learned]
+        if number == len(ROUNDS) - 1:
+            mine_false_faces(save().finder, [e for e in examples if e.source not in UNMINED][::3])
+        for name, (steps, frozen_layers) in stages.items():
             if name not in networks:
                 networks[name] = PARTS[name].network()
             shares = dict(zip(SOURCES, SHARES[name], strict=True))
@@ -71,33 +98,17 @@ def make(data: Path, request: Training) -> Json:
                 networks[name],
                 examples,
                 shares,
-                steps=count,
+                steps=steps,
                 learning_rate=learning_rate,
                 frozen_layers=frozen_layers,
-                hard="validation" in splits,
+                hard=number > 0,
             )
-        card = ModelCard(
-            task="attention",
-            method="mobilenet",
-            labels=list(Cue.texts()),
-            scores=scores,
-            training={
-                "data": [{"name": row["credit"], "terms": row["terms"]} for row in rows],
-                "samples": len(examples),
-                "seed": request.seed,
-            },
-        )
-        exported = {name: export(name, network) for name, network in networks.items()}
-        save_model(request.out, card, exported, overwrite=True)
-        model = AttentionModel(ModelFolder.load("attention", request.out), Runtime())
-        split = "test" if "validation" in splits else "validation"
-        title = split if split == "test" else "validation, before the last round learned from it"
-        scored = [item for item in items if item.split == split]
-        scores[title] = score(model, scored)
-        scores[title]["seconds_to_alert"] = score_turns(model, [item.path for item in scored])
-        if split == "test":
-            scores["videos"] = score_videos(model, listed_files(data, patterns["videos"]))
-        save_model(request.out, card, exported, overwrite=True)
+        exported |= {name: export(name, networks[name]) for name in stages}
+        if number == 0:
+            scores["validation, after the first round"] = score_split("validation")
+    scores["test"] = score_split("test")
+    scores["videos"] = score_videos(save(), listed_files(data, patterns["videos"]))
+    save()
     discard_checkpoints(request)
     return scores
 

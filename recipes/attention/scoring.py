@@ -1,12 +1,14 @@
 """The scores of a model on held-out stills, by source."""
 
+import cv2
 import numpy as np
 from sources import Item
 
 from road_context_ros.attention.evaluate import cue_scores
 from road_context_ros.attention.model import AttentionModel
 from road_context_ros.attention.train.examples import Eye, FaceExample
-from road_context_ros.camera.face_views import is_near
+from road_context_ros.camera.face_views import box_centre, box_size, is_near
+from road_context_ros.core.image import CameraImage
 from road_context_ros.core.types import Json
 from road_context_ros.io.image_files import read_image
 
@@ -20,6 +22,14 @@ def _eyes_closed(example: FaceExample) -> float:
     return 1.0 if states == {Eye.CLOSED} else 0.0 if states == {Eye.OPEN} else np.nan
 
 
+def _without_faces(example: FaceExample) -> CameraImage:
+    image = example.image.copy()
+    for box in (*example.faces, *example.doubtful):
+        axes = (1.2 * box_size(box), 1.6 * box_size(box))
+        cv2.ellipse(image, (box_centre(box).tolist(), axes, 0), float(np.median(image)), -1)
+    return CameraImage.of(image)
+
+
 def _score_source(model: AttentionModel, items: list[Item]) -> Json:
     examples, predictions, found = [item.example for item in items], [], []
     for item in items:
@@ -29,6 +39,9 @@ def _score_source(model: AttentionModel, items: list[Item]) -> Json:
         known = [*item.example.faces, *item.example.doubtful]
         found.append(any(is_near(box, face) for face in known) if known else not prediction.status)
     scores: Json = {"pictures": len(items), "face_found": round(float(np.mean(found)), 4)}
+    emptied = [model.predict(_without_faces(e)) for e in examples[::4] if len(e.faces)]
+    false_faces = sum(not prediction.status for prediction in emptied)
+    scores["faces_painted_out"] = {"pictures": len(emptied), "face_found": false_faces}
     for cue, truth in {
         "eyes_closed": np.array([_eyes_closed(example) for example in examples]),
         "yawning": np.array([example.yawning for example in examples]),

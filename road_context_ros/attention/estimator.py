@@ -78,7 +78,7 @@ class AttentionEstimator(CameraEstimator[Attention]):
             seating = Seating(np.array(prediction.face), thumbnail)
             learn = moving and not closed and phone < 0.5
             self._usual.see(seconds(step), pointing, seating, learn=learn)
-        if moving and not math.isnan(prediction.eyes_closed):
+        if moving and prediction.yawning < 0.5 and not math.isnan(prediction.eyes_closed):
             self._perclos.add(stamp, step, closed=closed)
         usual_yaw, usual_pitch = angles(self._usual.direction)
         result = DriverAttention(

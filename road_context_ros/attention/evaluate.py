@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from tqdm import tqdm
 
-from road_context_ros.attention.labels import Cue, CueClassifier
+from road_context_ros.attention.labels import AttentionClassifier, Cue
 from road_context_ros.attention.model import CUES, AttentionModel
 from road_context_ros.core.predictions import Classification
 from road_context_ros.core.types import Array, Json
@@ -38,7 +38,7 @@ def cue_scores(positives: Array, negatives: Array) -> Json:
 
 def predict_cues(model: AttentionModel, examples: Sequence[Example]) -> list[Classification[Cue]]:
     shown = tqdm(examples, "scoring", unit="picture", leave=False, delay=1, disable=None)
-    return [CueClassifier(model).predict(example.image()) for example in shown]
+    return [AttentionClassifier(model).predict(example.image()) for example in shown]
 
 
 def score_cues(examples: Sequence[Example], predictions: Sequence[Classification[Cue]]) -> Json:

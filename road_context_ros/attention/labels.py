@@ -20,7 +20,7 @@ class Cue(Label):
     PHONE = 4
 
 
-class CueClassifier(CameraModel[Classification[Cue]]):
+class AttentionClassifier(CameraModel[Classification[Cue]]):
     """Its `outputs` have `cues`, the three probabilities, each on its own."""
 
     def __init__(self, model: AttentionModel) -> None:

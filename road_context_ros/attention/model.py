@@ -22,6 +22,8 @@ from road_context_ros.inference.runtime import Runtime
 
 CUES = ("eyes_closed", "yawning", "phone")
 MIN_EYE_VISIBILITY = 0.3
+CLOSED_PRIOR_LOGIT = -1.0
+"""Prior correction: closed eyes are far commoner in training than at the wheel."""
 FAR_EYE_HIDDEN = (math.radians(35), math.radians(60))
 """Between these yaws the nose comes to hide the farther eye."""
 
@@ -115,7 +117,8 @@ class AttentionModel(CameraModel[Attention]):
         if weights @ visibility < MIN_EYE_VISIBILITY * weights.sum():
             return None
         weights *= visibility / (weights @ visibility)
-        return Evidence(float(weights @ outputs["closed"]), weights @ outputs["features"])
+        logit = float(weights @ outputs["closed"]) + CLOSED_PRIOR_LOGIT
+        return Evidence(logit, weights @ outputs["features"])
 
 
 def _phone(surroundings: Mapping[str, Array]) -> Evidence:

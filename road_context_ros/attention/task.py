@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from road_context_ros.attention.estimator import AttentionEstimator
-from road_context_ros.attention.labels import Cue, CueClassifier
+from road_context_ros.attention.labels import AttentionClassifier, Cue
 from road_context_ros.attention.model import AttentionModel
 from road_context_ros.attention.settings import AttentionSettings
 from road_context_ros.core.results.attention import DriverAttention
@@ -37,7 +37,7 @@ def _evaluate(model: AttentionModel, _: AttentionSettings, request: "Evaluation"
 def _guesser(model: AttentionModel, _: AttentionSettings) -> "Guesser":
     from road_context_ros.datasets.guessing import ClassGuesser
 
-    return ClassGuesser(CueClassifier(model), Cue)
+    return ClassGuesser(AttentionClassifier(model), Cue)
 
 
 MODELS = Models(

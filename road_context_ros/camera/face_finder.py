@@ -19,7 +19,7 @@ SEARCH_SIDES = (208, 96)
 FINE_SEARCH_SIDE = 400
 MIN_PROPOSAL_LOGIT = -2.5
 MAX_PROPOSALS = 4
-MIN_CONFIDENCE = 3.0
+MIN_CONFIDENCE, MIN_FOLLOWED_CONFIDENCE = 3.0, 2.0
 """For the sum of the two networks' logits. Either alone takes some windows for faces."""
 MAX_CONFIDENCE_GAP = 4.0
 """A face that is this much less sure than another is not taken for the driver's."""
@@ -61,7 +61,7 @@ class FaceFinder:
         self, gray: Array, sides: tuple[int, ...] = SEARCH_SIDES, followed: Face | None = None
     ) -> list[Face]:
         """Every face, the likeliest to be the driver's first. `followed` is not fitted again."""
-        proposals = [proposal for side in sides for proposal in self._proposals(gray, side)]
+        proposals = [proposal for side in sides for proposal in self.propose(gray, side)]
         tried: list[Array] = []
         faces = [followed] if followed else []
         for _, box in sorted(proposals, key=lambda proposal: -proposal[0]):
@@ -69,7 +69,7 @@ class FaceFinder:
             if len(tried) < MAX_PROPOSALS and not known:
                 tried.append(box)
                 face = self.fit(gray, box, min_fits=2)
-                if face and not _among(face.box, faces):
+                if face and face.confidence >= MIN_CONFIDENCE and not _among(face.box, faces):
                     faces.append(face)
         doubtful = max((face.confidence for face in faces), default=0) - MAX_CONFIDENCE_GAP
         return sorted(faces, key=lambda f: (f.confidence < doubtful, -self.rank(f.box, gray)))
@@ -104,11 +104,12 @@ class FaceFinder:
             view = face_views.SCENE.cut(gray, [box_centre(box)], box_size(box))
             surroundings = self._scene.run({"image": view})
         confidence = outputs["face"].item() + float(surroundings["face_map"][0][FACE_CELLS].max())
-        if confidence < MIN_CONFIDENCE:
+        if confidence < MIN_FOLLOWED_CONFIDENCE:
             return None
         return Face(box, points[2:], outputs["pose"][0], confidence, outputs, surroundings)
 
-    def _proposals(self, gray: Array, side: int) -> list[tuple[float, Array]]:
+    def propose(self, gray: Array, side: int) -> list[tuple[float, Array]]:
+        """Each box with its logit, from the image at a longer side of `side`."""
         height, width = gray.shape
         scale = side / max(width, height)
         small = resize(gray, (max(round(width * scale), 1), max(round(height * scale), 1)))

@@ -13,7 +13,9 @@ FEATURES = 96
 MIN_FACE_PIXELS = 14
 
 
-class View(NamedTuple):
+class FaceCrop(NamedTuple):
+    """A square round a point of a face, scaled to the face."""
+
     pixels: int
     span: float
     """Its side, in face sizes."""
@@ -33,9 +35,9 @@ class View(NamedTuple):
         return np.array(views, np.float32)[:, None]
 
 
-FACE = View(80, 1.3)
-EYE = View(48, 0.3)
-SCENE = View(96, 2.6, drop=0.35)
+FACE = FaceCrop(80, 1.3)
+EYE = FaceCrop(48, 0.3)
+SCENE = FaceCrop(96, 2.6, drop=0.35)
 
 
 def box_centre(box: Array) -> Array:

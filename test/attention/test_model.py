@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -18,6 +19,8 @@ from road_context_ros.core.status import Status
 from road_context_ros.inference.model_folder import SHIPPED
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.scenery.face import render_driver
+
+ROADS = Path(__file__).parents[3] / "shared" / "data" / "road_type"
 
 
 def predict(pixels, **settings):
@@ -89,3 +92,10 @@ def test_a_damaged_correction_is_refused(tmp_path):
 def test_auc_halves_ties_and_counts_unknowns_as_wrong():
     assert roc_auc(np.array([0.9, 0.5]), np.array([0.5, 0.1])) == 0.875
     assert roc_auc(np.array([0.9, np.nan]), np.array([0.1, np.nan])) == 0.25
+
+
+@pytest.mark.skipif(not ROADS.is_dir(), reason="needs the real pictures in ../shared/data")
+def test_roads_seldom_show_a_face():
+    model = MODELS.load(AttentionSettings(), Runtime())
+    statuses = [model.predict_file(road).status for road in sorted(ROADS.rglob("*.jpg"))[::15]]
+    assert statuses.count(Status.OK) <= 0.1 * len(statuses)

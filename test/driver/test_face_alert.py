@@ -111,6 +111,10 @@ def test_a_short_yawn_or_a_glance_at_the_dials_is_not_sleep(tell):
     assert tell((20, ROAD), (1.6, SHUT | {"yawning": 1}), (3, ROAD), (1.6, SHUT | DOWN)).quiet()
 
 
+def test_yawns_do_not_count_as_closed_eyes_in_the_last_minute(tell):
+    assert tell(*[(1.6, SHUT | {"yawning": 1}), (3, ROAD)] * 9).quiet()
+
+
 def test_many_slow_blinks_are_drowsiness_until_they_stop(tell):
     story = tell(*[(0.8, SHUT), (2, ROAD)] * 10, (30, ROAD))
     assert (story.at(27).level, story.at(27).cause) == (Alert.NOTICE, AlertCause.DROWSY)

@@ -9,6 +9,7 @@ from road_context_ros.driver.simulation import render_cabin
 
 from road_context_ros.core.results import Level, Road
 from road_context_ros.passage.logs import Site, simulate_log
+from road_context_ros.scenery.face import render_driver
 from road_context_ros.scenery.radar import simulate_scan
 from road_context_ros.scenery.road import Scene, stage_road
 from road_context_ros.scenery.stage import Pose
@@ -52,6 +53,10 @@ def main():
     for name in ("safe", "texting_right", "phone_left"):
         save_image(f"cabin_{name}", cabins[name])
     save_image("cabin_mixed", mix(cabins["drinking"], cabins["talking"]))
+    # Added with the attention task.
+    save_image("face_turned", render_driver(yaw=0.4, passenger=True))
+    for eyes in ("closed", "sunglasses"):
+        save_image(f"face_{eyes}", render_driver(eyes=eyes))
     for kind in (Road.HIGHWAY, Road.MAJOR, Road.CITY):
         for seed in (1, 2):
             scan = simulate_scan(kind, np.random.default_rng(seed), ideal=True)

@@ -16,10 +16,13 @@ from road_context_ros.attention.train.samplers import (
     SceneSampler,
     Shares,
 )
+from road_context_ros.camera.face_finder import FINE_SEARCH_SIDE, SEARCH_SIDES, FaceFinder
+from road_context_ros.camera.face_views import box_centre, box_size
 from road_context_ros.training.export import to_onnx
 from road_context_ros.training.loop import Step, Trainer, trapezoid
 
 BATCH_SIZE = 32
+MIN_MINED_LOGIT = -1.0
 Network = FaceNetwork | EyeNetwork | SceneNetwork
 
 
@@ -73,6 +76,18 @@ def fit(
         muon=True,
         name=name,
     )
+
+
+def mine_false_faces(finder: FaceFinder, examples: Sequence[FaceExample]) -> None:
+    """Hard negative mining. Not in crowds, where the teacher misses true faces."""
+    for index, example in enumerate(e for e in examples if len(e.faces) <= 1):
+        side = (SEARCH_SIDES[0], FINE_SEARCH_SIDE)[index % 2]
+        boxes = [
+            box
+            for logit, box in finder.propose(example.image, side)
+            if logit > MIN_MINED_LOGIT and example.is_background(box_centre(box), box_size(box))
+        ]
+        example.false_faces = np.reshape(boxes, (-1, 4))
 
 
 def export(name: str, network: Network) -> bytes:

@@ -37,7 +37,7 @@ def _convolution(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) ->
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
-def _embedding(view: face_views.View, pretrained: bool) -> nn.Sequential:
+def _embedding(view: face_views.FaceCrop, pretrained: bool) -> nn.Sequential:
     """Flattened, not pooled: where things are in the view matters."""
     cells = (view.pixels // face_views.STRIDE) ** 2
     dense = nn.Linear(32 * cells, FEATURES, bias=False)

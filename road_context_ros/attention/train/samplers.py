@@ -46,7 +46,7 @@ class _Shot:
     def __init__(
         self,
         example: FaceExample,
-        view: face_views.View,
+        view: face_views.FaceCrop,
         centre: Array,
         size: float,
         random: Random,
@@ -103,15 +103,31 @@ def _anywhere(example: FaceExample, random: Random, margin: float = 0.1) -> tupl
     )
 
 
+class _FalseFaces:
+    """Draws an example, and about the centre and size of one of its hard negatives."""
+
+    def __init__(self, examples: Sequence[FaceExample]) -> None:
+        self._boxes = [(example, box) for example in examples for box in example.false_faces]
+
+    def draw(self, random: Random, chance: float) -> tuple[FaceExample, Array, float] | None:
+        if not self._boxes or random.random() >= chance:
+            return None
+        example, box = self._boxes[random.integers(len(self._boxes))]
+        size = box_size(box) * float(np.exp(random.normal(0, 0.15)))
+        return example, box_centre(box) + size * random.normal(0, 0.08, 2), size
+
+
 class FaceSampler:
     """Views of a face from about where the last frame had it, and views of no face."""
 
     def __init__(self, examples: Sequence[FaceExample], shares: Shares, hard: bool = False) -> None:
-        self._hard = hard
+        self._hard, self._false = hard, _FalseFaces(examples)
         self._all = _pool(examples, shares)
         self._faces = _pool([example for example in examples if len(example.faces)], shares)
 
     def __call__(self, random: Random) -> Sample:
+        if false_face := self._false.draw(random, 0.25):
+            return self._no_face(*false_face, random)
         if random.random() < (0.2 if self._hard else 0.1):
             return self._background(random)
         example = self._faces.draw(random)
@@ -134,11 +150,12 @@ class FaceSampler:
         while True:
             example = self._all.draw(random)
             centre, size = _anywhere(example, random, margin=0.0 if self._hard else 0.1)
-            boxes = np.vstack([example.faces, example.doubtful])
-            if all(abs(box_centre(b) - centre).max() > 0.35 * (size + box_size(b)) for b in boxes):
-                shot = _Shot(example, face_views.FACE, centre, size, random)
-                unknown = np.full(8, np.nan)
-                return shot.finish(face=0, points=unknown, pose=unknown[:3], yawning=np.nan)
+            if example.is_background(centre, size):
+                return self._no_face(example, centre, size, random)
+
+    def _no_face(self, example: FaceExample, centre: Array, size: float, random: Random) -> Sample:
+        shot, unknown = _Shot(example, face_views.FACE, centre, size, random), np.full(8, np.nan)
+        return shot.finish(face=0, points=unknown, pose=unknown[:3], yawning=np.nan)
 
 
 class EyeSampler:
@@ -179,7 +196,7 @@ class SceneSampler:
     """
 
     def __init__(self, examples: Sequence[FaceExample], shares: Shares, hard: bool = False) -> None:
-        self._anywhere = 0.15 if hard else 0.08
+        self._anywhere, self._false = 0.15 if hard else 0.08, _FalseFaces(examples)
         faces = [example for example in examples if len(example.faces)]
         self._all, self._faces = _pool(examples, shares), _pool(faces, shares)
         self._callers = _pool([example for example in faces if example.phone == 1], shares)
@@ -207,6 +224,8 @@ class SceneSampler:
             centre = box_centre(example.faces[0]) + size * (
                 random.uniform(-0.9, 0.9, 2) - (0, 0.35)
             )
+        if false_face := self._false.draw(random, 0.14):
+            (example, centre, size), followed = false_face, False
         shot = _Shot(example, face_views.SCENE, centre, size, random)
         phones, phone = shot.boxes(example.phones), example.phone
         if len(example.faces):
