@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict, deque
+from dataclasses import replace
 
 from road_context_ros.core.results import Activity, Alert, AlertCause, Side
 from road_context_ros.core.results.attention import DriverAttention
@@ -21,6 +22,11 @@ INDIRECT_CALM = 0.2
 """The rate at which attention counts against an eye alert while the eyes are hidden."""
 PROFILE_YAW = math.radians(50)
 EYE_CAUSES = (AlertCause.EYES_CLOSED, AlertCause.DROWSY)
+
+
+def _is_side_view(activity: Activity, face: DriverAttention) -> bool:
+    """From there open eyes often look shut. Until the pose is learned, a known activity tells."""
+    return bool(activity) if math.isnan(face.usual_yaw) else abs(face.usual_yaw) > PROFILE_YAW
 
 
 class DistractionAlert:
@@ -51,6 +57,8 @@ class DistractionAlert:
 
     def step(self, stamp: Stamp, activity: Activity, face: DriverAttention | None = None) -> None:
         """`face` is None where none is seen."""
+        if face and _is_side_view(activity, face):
+            face = replace(face, eyes_closed=math.nan, perclos=math.nan)
         duration = 0.0 if self._stamp is None else min(seconds(stamp - self._stamp), MAX_STEP)
         before, now = self._previous, self._distraction(stamp, activity, face)
         self._stamp, self._previous = stamp, now
@@ -89,7 +97,7 @@ class DistractionAlert:
         seen = [from_activity(activity, settings)] if activity else []
         if face and not activity:
             seen.append(from_phone(face, settings))
-        if face and not (activity is Activity.SAFE and abs(face.usual_yaw) > PROFILE_YAW):
+        if face and not (activity is Activity.SAFE and _is_side_view(activity, face)):
             speed, yaw_rate = self.motion.speed(stamp), self.motion.yaw_rate(stamp)
             seen.append(from_pose(face, speed, yaw_rate, settings))
         return max(seen, key=lambda distraction: distraction.weight, default=None)

@@ -176,6 +176,11 @@ def test_the_activity_alone_keeps_the_camera_usable(tell):
     assert not tell((12, LOST | {"activity": Activity.SAFE})).at(11).camera_unusable
 
 
+def test_from_the_side_eyes_that_look_shut_do_not_alert(tell):
+    road = {"yaw": 70, "activity": Activity.SAFE}
+    assert tell((3, road | SHUT), (12, road), (10, road | SHUT)).quiet()
+
+
 def test_from_the_side_safe_driving_overrules_the_head_and_talking_does_not(tell):
     road = {"yaw": 70, "activity": Activity.SAFE}
     story = tell((12, road), (5, road | DOWN), (4, {"yaw": 0, "activity": Activity.TALKING}))
