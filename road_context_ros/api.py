@@ -25,6 +25,7 @@ from road_context_ros.core.results import (
     Classified,
     CollisionLevel,
     CollisionWarning,
+    DriverAttention,
     DriverState,
     Lane,
     LaneEdge,
@@ -41,7 +42,6 @@ from road_context_ros.core.results import (
     Vehicle,
     Vehicles,
 )
-from road_context_ros.core.results.attention import DriverAttention
 from road_context_ros.core.samples import (
     Calibration,
     DetectedBoxes,

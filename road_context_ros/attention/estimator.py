@@ -22,7 +22,7 @@ from road_context_ros.camera.face_finder import gray_of
 from road_context_ros.camera.quality import THUMBNAIL
 from road_context_ros.core.filters import ExponentialAverage
 from road_context_ros.core.image import resize
-from road_context_ros.core.results.attention import DriverAttention
+from road_context_ros.core.results import DriverAttention
 from road_context_ros.core.samples import Frame, Reading, Sample
 from road_context_ros.core.speed import LastMotion
 from road_context_ros.core.stamps import SECOND, Stamp, seconds

@@ -6,7 +6,7 @@ from road_context_ros.attention.estimator import AttentionEstimator
 from road_context_ros.attention.labels import AttentionClassifier, Cue
 from road_context_ros.attention.model import AttentionModel
 from road_context_ros.attention.settings import AttentionSettings
-from road_context_ros.core.results.attention import DriverAttention
+from road_context_ros.core.results import DriverAttention
 from road_context_ros.core.streams import CABIN, ODOM
 from road_context_ros.core.types import Json
 from road_context_ros.inference.model_folder import ModelFolder

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, TypeAlias
 
-from road_context_ros.core.results.passage import SensorStatus
+from road_context_ros.core.results import SensorStatus
 from road_context_ros.core.signal_frames import COUPLER
 
 Statuses: TypeAlias = tuple[int, ...]

@@ -4,8 +4,7 @@ import math
 from collections import defaultdict, deque
 from dataclasses import replace
 
-from road_context_ros.core.results import Activity, Alert, AlertCause, Side
-from road_context_ros.core.results.attention import DriverAttention
+from road_context_ros.core.results import Activity, Alert, AlertCause, DriverAttention, Side
 from road_context_ros.core.speed import LastMotion
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.driver.distraction import Distraction, from_activity, from_phone, from_pose

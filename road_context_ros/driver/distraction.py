@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-from road_context_ros.core.results import Activity, AlertCause, Side
-from road_context_ros.core.results.attention import DriverAttention
+from road_context_ros.core.results import Activity, AlertCause, DriverAttention, Side
 from road_context_ros.driver.settings import AlertSettings
 
 MAX_LOOK_UP = math.radians(35)

@@ -2,8 +2,7 @@
 
 import math
 
-from road_context_ros.core.results import Alert
-from road_context_ros.core.results.attention import DriverAttention
+from road_context_ros.core.results import Alert, DriverAttention
 from road_context_ros.driver.settings import AlertSettings
 
 MIN_OPEN = 0.15

@@ -7,8 +7,7 @@ import numpy as np
 from road_context_ros.camera.estimator import CameraEstimator
 from road_context_ros.core.filters import ClassSmoother
 from road_context_ros.core.predictions import Classification
-from road_context_ros.core.results import Activity, DriverState, Result
-from road_context_ros.core.results.attention import DriverAttention
+from road_context_ros.core.results import Activity, DriverAttention, DriverState, Result
 from road_context_ros.core.samples import Frame, Reading, Sample
 from road_context_ros.core.stamps import Stamp
 from road_context_ros.core.types import Array

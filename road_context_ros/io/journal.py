@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from road_context_ros.core.errors import InputError, error_context
-from road_context_ros.core.results.passage import Passage
+from road_context_ros.core.results import Passage
 from road_context_ros.core.samples import Sample
 from road_context_ros.core.sensor_spans import SensorSpan
 from road_context_ros.core.stamps import Stamp

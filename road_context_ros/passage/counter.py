@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime, timezone, tzinfo
 from typing import NamedTuple
 
-from road_context_ros.core.results.passage import LaneCounts, SensorStatus
+from road_context_ros.core.results import LaneCounts, SensorStatus
 from road_context_ros.core.sensor_spans import (
     NO_SENSORS,
     SensorSpan,

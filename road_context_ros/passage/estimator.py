@@ -6,7 +6,7 @@ from itertools import compress
 from road_context_ros.core import streams
 from road_context_ros.core.errors import InputError
 from road_context_ros.core.estimator import Estimator
-from road_context_ros.core.results.passage import LaneCounts, Passage
+from road_context_ros.core.results import LaneCounts, Passage
 from road_context_ros.core.samples import GATE_SENSORS, Frame, GateSignals, Reading, Sample
 from road_context_ros.core.signal_frames import CLEAR, CORRELATION, LOOP, OCCUPIED, SHIELD
 from road_context_ros.core.stamps import Stamp

@@ -7,8 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from road_context_ros.core.errors import InputError, error_context
-from road_context_ros.core.results import Result
-from road_context_ros.core.results.passage import LaneCounts, Passage
+from road_context_ros.core.results import LaneCounts, Passage, Result
 from road_context_ros.core.sensor_spans import SensorSpan, append_span
 from road_context_ros.core.signal_frames import LONGEST_STAND
 from road_context_ros.core.stamps import EARLIEST_DATE, SECOND, Stamp, nanoseconds

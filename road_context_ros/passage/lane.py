@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import compress
 from uuid import uuid4
 
-from road_context_ros.core.results.passage import LaneCounts, Passage, SensorStatus
+from road_context_ros.core.results import LaneCounts, Passage, SensorStatus
 from road_context_ros.core.samples import GATE_SENSORS
 from road_context_ros.core.sensor_spans import SensorSpan, Statuses, all_as, can_count
 from road_context_ros.core.signal_frames import ABSENT, FRAME_RATE, frame_at, time_of

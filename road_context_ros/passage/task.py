@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from road_context_ros.core import streams
-from road_context_ros.core.results.passage import LaneCounts, Passage
+from road_context_ros.core.results import LaneCounts, Passage
 from road_context_ros.core.types import Json
 from road_context_ros.passage.estimator import PassageEstimator
 from road_context_ros.passage.methods import DEFAULT, METHODS

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from math import ceil
 
-from road_context_ros.core.results.passage import SensorStatus
+from road_context_ros.core.results import SensorStatus
 from road_context_ros.core.samples import GATE_SENSORS
 from road_context_ros.core.sensor_spans import SensorSpan, Statuses, append_span
 from road_context_ros.core.signal_frames import ABSENT, COUPLER, FRAME_RATE

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.results import Classified, Passage, Result
-from road_context_ros.core.results.attention import DriverAttention
+from road_context_ros.core.results import Classified, DriverAttention, Passage, Result
 from road_context_ros.core.samples import Frame, Sample
 from road_context_ros.core.stamps import Stamp, seconds
 from road_context_ros.core.streams import CABIN, FRONT, Stream

@@ -7,8 +7,7 @@ from datetime import datetime, timezone
 from itertools import compress
 from pathlib import Path
 
-from road_context_ros.core.results import Result
-from road_context_ros.core.results.passage import LaneCounts
+from road_context_ros.core.results import LaneCounts, Result
 from road_context_ros.core.samples import GATE_SENSORS, Sample
 from road_context_ros.core.stamps import EARLIEST_DATE, Stamp, nanoseconds, seconds
 from road_context_ros.io.result_tables import table_writer

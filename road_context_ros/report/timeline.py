@@ -10,13 +10,13 @@ from road_context_ros.core.results import (
     Activity,
     Classified,
     CollisionWarning,
+    DriverAttention,
     DriverState,
     Lane,
     Passage,
     Result,
     RoadType,
 )
-from road_context_ros.core.results.attention import DriverAttention
 from road_context_ros.core.stamps import seconds
 from road_context_ros.core.status import Status
 from road_context_ros.report.charts import Chart

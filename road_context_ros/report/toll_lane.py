@@ -10,8 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from road_context_ros.core.results import Result
-from road_context_ros.core.results.passage import LaneCounts, Passage
+from road_context_ros.core.results import LaneCounts, Passage, Result
 from road_context_ros.core.samples import GATE_SENSORS, Sample
 from road_context_ros.core.stamps import EARLIEST_DATE, Stamp, nanoseconds, seconds
 from road_context_ros.passage.counter import Interval

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from road_context_ros.core.results.attention import DriverAttention
+from road_context_ros.core.results import DriverAttention
 from road_context_ros.core.types import Array
 from road_context_ros.viz.captions import BLUE, GREEN, GREY, INK, ORANGE, RED, WHITE, Colour
 from road_context_ros.viz.tags import paste, tag

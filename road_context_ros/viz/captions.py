@@ -11,6 +11,7 @@ from road_context_ros.core.results import (
     Classified,
     CollisionLevel,
     CollisionWarning,
+    DriverAttention,
     DriverState,
     Lane,
     Level,
@@ -22,7 +23,6 @@ from road_context_ros.core.results import (
     Vehicle,
     Vehicles,
 )
-from road_context_ros.core.results.attention import DriverAttention
 from road_context_ros.core.stamps import seconds
 from road_context_ros.core.status import Status
 

@@ -10,14 +10,14 @@ import numpy as np
 from road_context_ros.core.image import CameraImage
 from road_context_ros.core.results import (
     CollisionWarning,
+    DriverAttention,
     DriverState,
     Lane,
+    LaneCounts,
     NarrowingLevel,
     Result,
     Vehicles,
 )
-from road_context_ros.core.results.attention import DriverAttention
-from road_context_ros.core.results.passage import LaneCounts
 from road_context_ros.core.samples import GATE_SENSORS, Frame, GateSignals, Sample, Signal
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.core.status import Status

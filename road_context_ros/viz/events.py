@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from road_context_ros.core.results import Result
+from road_context_ros.core.results import DriverAttention, Result
 from road_context_ros.core.stamps import EARLIEST_DATE, SECOND, Stamp, seconds
 from road_context_ros.viz.captions import UNKNOWN, Caption, Measured, caption, incidents
 
+EVERY_FRAME = Measured | DriverAttention
 SETTLING = SECOND
 """How long an answer that comes with every frame must last to be news."""
 SAME_INCIDENT = 2 * SECOND
@@ -13,6 +14,8 @@ SAME_INCIDENT = 2 * SECOND
 
 
 class EventDetector:
+    """Picks out changes of state, debounced, and the starts of incidents."""
+
     def __init__(self) -> None:
         self.began: dict[str, Stamp] = {}
         """When each task's state began, which is before it was told if it had to settle."""
@@ -27,7 +30,7 @@ class EventDetector:
             self._differing_since.pop(result.task, None)
             return None
         since = min(self._differing_since.pop(result.task, result.stamp), result.stamp)
-        if told and isinstance(result, Measured) and result.stamp - since < SETTLING:
+        if told and isinstance(result, EVERY_FRAME) and result.stamp - since < SETTLING:
             self._differing_since[result.task] = since
             return None
         self._told[result.task], self.began[result.task] = said, since
@@ -44,7 +47,7 @@ class EventDetector:
 
 def _gist(result: Result, said: Caption) -> tuple[str, str]:
     """A measurement's detail is numbers, which change with every frame."""
-    measured = isinstance(result, Measured) and said.headline != UNKNOWN
+    measured = isinstance(result, EVERY_FRAME) and said.headline != UNKNOWN
     return said.headline, "" if measured else said.detail
 
 

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from road_context_ros.core.results.passage import LaneCounts, SensorStatus
+from road_context_ros.core.results import LaneCounts, SensorStatus
 from road_context_ros.core.samples import GATE_SENSORS, Signal
 from road_context_ros.core.signal_frames import SHIELD
 from road_context_ros.core.types import Array

@@ -52,7 +52,10 @@ def test_the_message_has_the_leads_figures_from_our_front(car, watch):
     (result,) = watch([[car(42, closing=5, speed=20)]], speeds=lambda _: 20, front=2.0)
     figures = (result.distance, result.time_to_collision, result.time_headway)
     assert figures == pytest.approx((40, 8, 2))
-    assert (result.level, result.required_deceleration) == (0, pytest.approx(25 / 2 / 30.5, abs=0.005))
+    assert (result.level, result.required_deceleration) == (
+        0,
+        pytest.approx(25 / 2 / 30.5, abs=0.005),
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from road_context_ros.core.image import CameraImage
-from road_context_ros.core.results.passage import LaneCounts, Passage, SensorStatus
+from road_context_ros.core.results import LaneCounts, Passage, SensorStatus
 from road_context_ros.core.samples import Frame
 from road_context_ros.core.stamps import SECOND, nanoseconds
 from road_context_ros.core.status import Status

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from road_context_ros.core.results.passage import LaneCounts, Passage, SensorStatus
+from road_context_ros.core.results import LaneCounts, Passage, SensorStatus
 from road_context_ros.core.samples import GateSignals, Signal
 from road_context_ros.core.signal_frames import LOOP, OCCUPIED
 from road_context_ros.core.stamps import SECOND, nanoseconds

@@ -11,7 +11,7 @@ from random import Random
 
 import pytest
 
-from road_context_ros.core.results.passage import LaneCounts, Passage
+from road_context_ros.core.results import LaneCounts, Passage
 from road_context_ros.core.sensor_spans import SensorSpan
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.io.journal import Journal, read_journal

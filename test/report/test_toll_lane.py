@@ -1,6 +1,6 @@
 import csv
 
-from road_context_ros.core.results.passage import Passage
+from road_context_ros.core.results import Passage
 from road_context_ros.core.stamps import SECOND
 from road_context_ros.io.bags.writer import bag_writer
 from road_context_ros.io.messages.samples import write_sample

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from road_context_ros.core.results.passage import LaneCounts, SensorStatus
+from road_context_ros.core.results import LaneCounts, SensorStatus
 from road_context_ros.core.status import Status
 from road_context_ros.inference.runtime import Runtime
 from road_context_ros.io.journal import Journal

@@ -1,6 +1,7 @@
+import math
 from dataclasses import replace
 
-from road_context_ros.core.results import CollisionWarning, Lane, Side
+from road_context_ros.core.results import CollisionWarning, DriverAttention, Lane, Side
 from road_context_ros.core.status import Status
 from road_context_ros.viz.events import EventLog
 
@@ -32,3 +33,19 @@ def test_an_incident_is_told_at_once_and_again_only_after_a_pause(made):
     for tenth in (10, 11, 14, 60):
         lanes[tenth] = replace(lanes[tenth], lane_change=Side.RIGHT)
     assert told(lanes)[1:] == [f"{t}.0 s Lane Lane change right (offset ~0.0 m)" for t in (1, 6)]
+
+
+def test_a_blink_or_a_face_that_is_lost_for_a_frame_is_no_news():
+    def attention(tenth):
+        status = Status.UNCERTAIN if tenth % 7 == 3 else Status.OK
+        closed = float(tenth == 5 or tenth >= 20)
+        angle = math.radians(tenth)
+        return DriverAttention(
+            stamp=tenth * 10**8, status=status, eyes_closed=closed, angle_from_usual=angle
+        )
+
+    lines = told(map(attention, range(31)))
+    assert [line.partition(" (")[0] for line in lines] == [
+        "0.0 s Attention Eyes open",
+        "2.0 s Attention Eyes closed",
+    ]
