@@ -95,7 +95,7 @@ set_up() {
   # shellcheck source=/dev/null
   source "$workspace/install/local_setup.bash"
   set -u
-  # ROS's pytest plugins are for the distro's own pytest, and no test here needs a plugin.
+  # ROS's pytest plugins are for the distro's own pytest. scripts/test names the one that it needs.
   export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
   export PATH=$PATH:$workspace/install/road_context_ros/lib/road_context_ros
 }
