@@ -1,6 +1,7 @@
 """Classifying one cabin image, whichever side the wheel is on."""
 
 import math
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -37,12 +38,17 @@ class CabinClassifier(HeadClassifier[Activity]):
         super().__init__(model, Activity, runtime)
         self._mirror = right_hand_drive or bool(model.card.preprocessing.get("right_hand_drive"))
         # Only of the default is it known that its camera is where the passenger sits.
-        side_view = model.folder == SHIPPED / "driver"
-        self._faces = FaceFinder(ModelFolder.load("attention"), runtime) if side_view else None
+        self._is_side_view = model.folder == SHIPPED / "driver"
+        self._runtime = runtime
+
+    @cached_property
+    def _faces(self) -> FaceFinder:
+        """Only `predict` needs it: in a stream, the yaw comes from the attention task."""
+        return FaceFinder(ModelFolder.load("attention"), self._runtime)
 
     def predict(self, image: CameraImage) -> Classification[Activity]:
         prediction = super().predict(image)
-        if self._faces and prediction.top_class in (Activity.SAFE, Activity.TALKING):
+        if self._is_side_view and prediction.top_class in (Activity.SAFE, Activity.TALKING):
             face = self._faces.driver(gray_of(image))
             return self.with_yaw(prediction, float(face.pose[0]) if face else math.nan)
         return prediction
@@ -51,7 +57,7 @@ class CabinClassifier(HeadClassifier[Activity]):
         self, prediction: Classification[Activity], yaw: float
     ) -> Classification[Activity]:
         """Naive Bayes between safe and talking: to face this camera is to face the passenger."""
-        if self._faces is None or math.isnan(yaw):
+        if not self._is_side_view or math.isnan(yaw):
             return prediction
         if prediction.top_class not in (Activity.SAFE, Activity.TALKING):
             return prediction
