@@ -45,7 +45,10 @@ class PassageModel:
 
     @classmethod
     def load(cls, folder: str | Path, runtime: Runtime) -> "PassageModel":
-        model = ModelFolder.load("passage", folder)
+        return cls.of(ModelFolder.load("passage", folder), runtime)
+
+    @classmethod
+    def of(cls, model: ModelFolder, runtime: Runtime) -> "PassageModel":
         network, given = runtime.open(model, NETWORK), model.card.preprocessing
         with error_context(f"{model.folder}: model.json is incomplete", KeyError, TypeError):
             return cls(

@@ -33,7 +33,7 @@ class LogPredictor:
     """Runs the live estimator over a log."""
 
     def __init__(self, folder: ModelFolder, settings: PassageSettings, runtime: Runtime) -> None:
-        self.model, self._settings = PassageModel.load(folder.folder, runtime), settings
+        self.model, self._settings = PassageModel.of(folder, runtime), settings
 
     def predict(self, samples: Iterable[GateSignals]) -> PassageFrames:
         first = next(samples := iter(samples))
