@@ -1,14 +1,14 @@
-"""Wrote inputs/, at commit e88ad8d. They are kept as files so that the simulators may change."""
+"""Writes inputs/. They are kept as files so that the simulators may change."""
 
 import csv
 from pathlib import Path
 
 import cv2
 import numpy as np
-from road_context_ros.driver.simulation import render_cabin
 
 from road_context_ros.core.results import Level, Road
 from road_context_ros.passage.logs import Site, simulate_log
+from road_context_ros.scenery.cabin import render_cabin
 from road_context_ros.scenery.face import render_driver
 from road_context_ros.scenery.radar import simulate_scan
 from road_context_ros.scenery.road import Scene, stage_road
@@ -53,7 +53,6 @@ def main():
     for name in ("safe", "texting_right", "phone_left"):
         save_image(f"cabin_{name}", cabins[name])
     save_image("cabin_mixed", mix(cabins["drinking"], cabins["talking"]))
-    # Added with the attention task.
     save_image("face_turned", render_driver(yaw=0.4, passenger=True))
     for eyes in ("closed", "sunglasses"):
         save_image(f"face_{eyes}", render_driver(eyes=eyes))

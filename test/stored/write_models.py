@@ -4,7 +4,8 @@ Users have folders like these, so they and their outputs are never written again
 byte for byte one that ships is left out, and the test finds it by its hash.
 """
 
-# The imports are those of that commit, where alone this runs.
+# The imports are those of that commit, where alone this runs, with the write_inputs.py that was
+# first committed beside this file.
 import io
 import json
 import sys
